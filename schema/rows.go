@@ -86,6 +86,7 @@ type Vector struct {
 	Recipe     string    `db:"recipe"`
 	Norm       float64   `db:"norm"`
 	Components []float32 `db:"components"`
+	VariantOf  string    `db:"variant_of"`
 }
 
 // Table implements Row.

@@ -3,7 +3,7 @@ package schema
 // Tables gives a row of each table that holds facts, the tables that others point to first.
 func Tables() []Row {
 	return []Row{
-		Model{}, Run{}, Exclusion{}, Preregistration{}, Prompt{}, Vector{}, Trial{}, Activation{},
+		Model{}, Run{}, Exclusion{}, Preregistration{}, Prompt{}, Vector{}, Trial{}, TrialRequest{}, Activation{},
 		Grader{}, Grading{}, Verdict{},
 		ProbeFit{}, ProbeSplit{}, ProbeLayer{}, ProbeWeights{}, ProbeReading{},
 	}

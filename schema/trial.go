@@ -60,3 +60,15 @@ type Trial struct {
 
 // Table implements Row.
 func (Trial) Table() (string, []string) { return "trials", []string{"trial_id"} }
+
+// TrialRequest is a row of trial_requests.
+type TrialRequest struct {
+	RunID   string `db:"run_id"`
+	TrialID string `db:"trial_id"`
+	Made    bool   `db:"made"`
+}
+
+// Table implements Row.
+func (TrialRequest) Table() (string, []string) {
+	return "trial_requests", []string{"run_id", "trial_id"}
+}

@@ -11,7 +11,7 @@ import (
 )
 
 func TestEveryTableIsMerged(t *testing.T) {
-	listed := []string{"beastdb_definitions", "beastdb_migrations", "query_history"}
+	listed := []string{"beastdb_definitions", "beastdb_migrations", "beastdb_writes", "query_history"}
 	var rows []schema.Row
 	for _, row := range schema.Tables() {
 		name, _ := row.Table()
@@ -31,7 +31,7 @@ func TestEveryTableIsMerged(t *testing.T) {
 	for _, want := range []int{1, 0} {
 		results, err := Merge(t.Context(), target, []string{source, source}, false)
 		must(t, err)
-		for _, table := range listed[3:] {
+		for _, table := range listed[4:] {
 			if results[0].Added[table] != want {
 				t.Errorf("%s gained %d rows, want %d", table, results[0].Added[table], want)
 			}

@@ -1,4 +1,4 @@
--- One row per trial, without those of excluded runs.
+-- One row per trial, without the excluded.
 CREATE VIEW trial_results AS
 SELECT
     t.trial_id,
@@ -25,12 +25,11 @@ SELECT
         trial_id, experiment, condition, concept, layer, strength, sample, vector_id, inject_from,
         reply, reply_tokens, reply_logprobs, finish_reason, logp_yes, logp_no
     )
-FROM trials AS t
+FROM included_trials AS t
 LEFT JOIN models ON models.model_id = t.model_id
 LEFT JOIN prompts ON prompts.prompt_id = t.prompt_id
 LEFT JOIN setups
     ON setups.protocol IS NOT DISTINCT FROM t.protocol
     AND setups.temperature IS NOT DISTINCT FROM t.temperature
     AND setups.max_tokens IS NOT DISTINCT FROM t.max_tokens
-    AND setups."precision" IS NOT DISTINCT FROM t."precision"
-ANTI JOIN excluded_runs ON excluded_runs.run_id = t.run_id;
+    AND setups."precision" IS NOT DISTINCT FROM t."precision";

@@ -9,6 +9,7 @@ SELECT
     components,
     norm,
     recipe,
-    model_id
+    model_id,
+    variant_of
 FROM stored_vectors
 LEFT JOIN models USING (model_id);

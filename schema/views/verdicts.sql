@@ -1,4 +1,4 @@
--- The latest verdict per trial and grader. A failed attempt changes nothing; a withdrawal leaves no verdict.
+-- The latest verdict per included trial and grader. A failed attempt changes nothing; a withdrawal leaves no verdict.
 CREATE VIEW verdicts AS
 WITH repeated AS ( -- Few pairs have a second entry. Finding them by hash spares sorting the rest.
     SELECT hash(trial_id, grader) AS pair
@@ -18,4 +18,5 @@ latest AS (
 SELECT v.trial_id, v.grader, coherent, detects, names, guess, target_word, v.graded_at, evidence, note
 FROM verdict_history AS v
 ANTI JOIN latest ON latest.trial_id = v.trial_id AND latest.grader = v.grader AND latest.graded_at > v.graded_at
+ANTI JOIN excluded_trials ON excluded_trials.trial_id = v.trial_id
 WHERE status = 'graded';
