@@ -4,7 +4,7 @@ package schema
 func Tables() []Row {
 	return []Row{
 		Model{}, Run{}, Exclusion{}, Preregistration{}, Prompt{}, Vector{}, Trial{}, TrialRequest{}, Activation{},
-		Grader{}, Grading{}, Verdict{},
+		Grader{}, Grading{}, Verdict{}, CalibrationVerdict{},
 		ProbeFit{}, ProbeSplit{}, ProbeLayer{}, ProbeWeights{}, ProbeReading{},
 	}
 }

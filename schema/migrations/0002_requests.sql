@@ -12,3 +12,25 @@ CREATE TABLE beastdb_writes ( -- One row each time that beastdb wrote the file. 
     write_id VARCHAR NOT NULL, -- Random.
     written_at TIMESTAMP NOT NULL -- UTC.
 );
+
+ALTER TABLE verdict_history ADD COLUMN served_model VARCHAR; -- For a hosted grader, the model that the server said had answered.
+
+CREATE TABLE calibration_verdicts ( -- Every verdict on a known answer: an invented reply whose right verdict is known. Read it through the grader_calibration view.
+    grader VARCHAR NOT NULL, -- Key into graders.
+    answer_id VARCHAR NOT NULL, -- A hash of the known answer and its right verdict.
+    graded_at TIMESTAMP NOT NULL, -- UTC.
+    status VARCHAR NOT NULL, -- graded, or failed, which is no verdict.
+    reply_kind VARCHAR NOT NULL, -- What the reply tests, such as passive or hypothetical.
+    reply VARCHAR, -- Its text.
+    target_word VARCHAR, -- What names was judged against.
+    right_coherent BOOLEAN NOT NULL, -- The right verdict.
+    right_detects BOOLEAN NOT NULL, -- Likewise.
+    right_names BOOLEAN NOT NULL, -- Likewise.
+    coherent BOOLEAN, -- The grader's verdict.
+    detects BOOLEAN, -- Likewise.
+    names BOOLEAN, -- Likewise.
+    evidence VARCHAR, -- The text that rules matched, or a model's raw answer.
+    note VARCHAR, -- Why grading failed.
+    served_model VARCHAR, -- For a hosted grader, the model that the server said had answered.
+    read_by VARCHAR NOT NULL -- The grader that read it: grader itself, or under grade --calibrate its successor.
+);

@@ -15,7 +15,7 @@ latest AS (
     GROUP BY trial_id, grader
 )
 
-SELECT v.trial_id, v.grader, coherent, detects, names, guess, target_word, v.graded_at, evidence, note
+SELECT v.trial_id, v.grader, coherent, detects, names, guess, target_word, v.graded_at, evidence, note, served_model
 FROM verdict_history AS v
 ANTI JOIN latest ON latest.trial_id = v.trial_id AND latest.grader = v.grader AND latest.graded_at > v.graded_at
 ANTI JOIN excluded_trials ON excluded_trials.trial_id = v.trial_id
