@@ -10,7 +10,7 @@ TAGS :=
 include $(wildcard */*.mk */*/*.mk)
 
 build: setup
-	go build -trimpath -tags '$(TAGS)' -ldflags '-s -w -X beastdb/cmd/internal/build.Version=$(VERSION)' -o bin/beastdb ./cmd/beastdb
+	go build -trimpath -tags '$(TAGS)' -ldflags '-s -w -X beastdb/engine/lab/internal/build.Version=$(VERSION)' -o bin/beastdb ./cmd/beastdb
 
 demo: build
 	bin/beastdb run quickstart

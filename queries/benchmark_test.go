@@ -31,15 +31,15 @@ func BenchmarkQuery(b *testing.B) {
 		b.Run(fmt.Sprint(trials), func(b *testing.B) {
 			path := filepath.Join(folder, fmt.Sprint(trials, ".duckdb"))
 			if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-				must(b, store.Update(b.Context(), path, func(tx *store.Tx) error {
+				must(b, store.Open(path).Update(b.Context(), func(tx *store.Tx) error {
 					return fill(b, tx, trials)
 				}))
 			}
-			must(b, store.Update(b.Context(), path, func(*store.Tx) error { return nil }))
+			must(b, store.Open(path).Update(b.Context(), func(*store.Tx) error { return nil }))
 			for _, q := range append([]queries.Query{bareJoin}, queries.All()...) {
 				b.Run(q.Name, func(b *testing.B) {
 					for b.Loop() {
-						must(b, store.View(b.Context(), path, func(tx *store.Tx) error {
+						must(b, store.Open(path).View(b.Context(), func(tx *store.Tx) error {
 							_, err := tx.Query(q.Text, nil)
 							return err
 						}))

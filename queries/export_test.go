@@ -16,7 +16,7 @@ var export = flag.String("export", "", "write databases and our answers on them 
 func exportCase(t *testing.T, name string, fill func(*store.Tx) error, wanted func(queries.Query) bool) {
 	folder := filepath.Join(*export, name)
 	must(t, os.MkdirAll(folder, 0o755))
-	must(t, store.Update(t.Context(), folder+".duckdb", func(tx *store.Tx) error {
+	must(t, store.Open(folder+".duckdb").Update(t.Context(), func(tx *store.Tx) error {
 		must(t, fill(tx))
 		for _, q := range queries.All() {
 			if wanted(q) {

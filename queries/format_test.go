@@ -34,10 +34,10 @@ func TestEveryFormatGivesTheNumbersThatItGave(t *testing.T) {
 			}
 			return nil
 		}
-		must(t, store.View(t.Context(), path, check))
+		must(t, store.Open(path).View(t.Context(), check))
 		if readFile(t, path) != string(original) {
 			t.Errorf("reading changed the file of format %d", format)
 		}
-		must(t, store.Update(t.Context(), path, check))
+		must(t, store.Open(path).Update(t.Context(), check))
 	}
 }

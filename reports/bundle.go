@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"beastdb/reports/internal/bundle"
+	"beastdb/schema/store"
 )
 
 // PublishOptions describe a bundle, and say what it leaves out. Leaving things out changes no result.
@@ -18,7 +19,7 @@ type PublishOptions struct {
 
 // Publish writes a copy of the database into the folder, with its results, report, data card and checksums, and
 // returns notices of what it changed or left out. The folder must be missing, empty, or an unchanged earlier bundle.
-func Publish(ctx context.Context, database, folder string, options PublishOptions) (notices []string, err error) {
+func Publish(ctx context.Context, database *store.DB, folder string, options PublishOptions) (notices []string, err error) {
 	return bundle.Publish(ctx, database, folder, bundle.Manifest(options))
 }
 

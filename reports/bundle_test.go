@@ -17,7 +17,7 @@ func publish(t *testing.T, database string, options reports.PublishOptions) stri
 	t.Helper()
 	folder := filepath.Join(t.TempDir(), "it's [v1] $name=a*") // each means something to SQL or to DuckDB's file reader
 	options.Version = "test"
-	_, err := reports.Publish(t.Context(), database, folder, options)
+	_, err := reports.Publish(t.Context(), store.Open(database), folder, options)
 	must(t, err)
 	return folder
 }
@@ -31,7 +31,7 @@ func faultsOf(t *testing.T, folder string) string {
 
 func ask(t *testing.T, database, query string) (answer string) {
 	t.Helper()
-	must(t, store.View(t.Context(), database, func(tx *store.Tx) error {
+	must(t, store.Open(database).View(t.Context(), func(tx *store.Tx) error {
 		result, err := tx.Query(query, nil)
 		answer = fmt.Sprint(result.Rows)
 		return err
@@ -112,7 +112,7 @@ func TestABundleHoldsNothingPrivate(t *testing.T) {
 	published := filepath.Join(folder, "trials.duckdb")
 
 	everything := readFile(t, folder, "README.md") + readFile(t, folder, "report.html") + readFile(t, folder, "bundle.json") + readFile(t, published)
-	must(t, store.View(t.Context(), published, func(tx *store.Tx) error {
+	must(t, store.Open(published).View(t.Context(), func(tx *store.Tx) error {
 		return store.Each(tx, "SELECT table_name FROM duckdb_tables()", nil, func(table string) error {
 			result, err := tx.Query("FROM "+table, nil)
 			everything += fmt.Sprint(result.Rows)

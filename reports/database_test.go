@@ -27,7 +27,7 @@ func readFile(t testing.TB, path ...string) string {
 
 func execute(t testing.TB, database, script string) {
 	t.Helper()
-	must(t, store.Update(t.Context(), database, func(tx *store.Tx) error { return tx.Exec(script) }))
+	must(t, store.Open(database).Update(t.Context(), func(tx *store.Tx) error { return tx.Exec(script) }))
 }
 
 // planted makes a database from SQL of the kind that the queries' fixtures are written in.
@@ -51,7 +51,7 @@ func madeUp(t testing.TB, database string, trials int, after string) {
 
 func read(t testing.TB, database string) *reports.Report {
 	t.Helper()
-	report, err := reports.Read(t.Context(), database, reports.Options{Version: "test"})
+	report, err := reports.Read(t.Context(), store.Open(database), reports.Options{Version: "test"})
 	must(t, err)
 	return report
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-//go:embed migrations/*.sql macros/*.sql views/*.sql glossary.txt
+//go:embed migrations/*.sql macros/*.sql views/*.sql statements/*.sql glossary.txt
 var files embed.FS
 
 // Script is one SQL file of the schema.

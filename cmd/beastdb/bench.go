@@ -2,25 +2,20 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
+	"math"
 
 	"github.com/spf13/cobra"
 
-	"beastdb/cmd/internal/bench"
-	"beastdb/cmd/internal/runner"
-	"beastdb/cmd/internal/study"
+	"beastdb/cmd/internal/render"
+	"beastdb/engine/lab"
 )
 
-type benchFlags struct {
-	studyFlags
-	device        deviceFlags
-	batch         batchFlag
-	shard, format string
-}
-
-func benchCommand(flags *globals) *cobra.Command {
-	var f benchFlags
+func benchCommand(g *globals) *cobra.Command {
+	var models []string
+	var format string
+	var options lab.RunOptions
 	command := &cobra.Command{
 		Use:   "bench [STUDY]",
 		Short: "Measure speed and memory on this machine",
@@ -32,72 +27,51 @@ func benchCommand(flags *globals) *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeStudy,
 		RunE: func(command *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				args = []string{"bench"}
+			if format != "table" && format != "json" {
+				return fmt.Errorf("--format must be table or json, not %q", format)
 			}
-			return f.run(command, flags.db, args)
+			s, err := lab.LoadStudy(firstOr(args, "bench"), models...)
+			if err != nil {
+				return err
+			}
+			benchmark, err := g.lab.Bench(command.Context(), s, options)
+			if err != nil {
+				return err
+			}
+			if format == "json" {
+				return json.NewEncoder(command.OutOrStdout()).Encode(benchmark)
+			}
+			return printBenchmark(command.OutOrStdout(), benchmark)
 		},
 	}
-	command.Flags().StringArrayVar(&f.models, "model", nil, "a hub name, a folder or random:SHAPE, in place of the study's `MODEL`")
-	f.device.add(command)
-	f.batch.add(command)
-	command.Flags().StringVar(&f.shard, "shard", "0/1", "time only part `I/N` of the study, counting from 0")
-	command.Flags().StringVar(&f.format, "format", "table", "the `FORMAT` of the result: table or json")
+	flags := command.Flags()
+	addDeviceFlags(flags, &options.Device)
+	addBatchFlag(flags, &options.Batch)
+	flags.StringArrayVar(&models, "model", nil, "a hub name, a folder or random:SHAPE, in place of the study's `MODEL`")
+	flags.StringVar(&options.Shard, "shard", "0/1", "time only part `I/N` of the study, counting from 0")
+	flags.StringVar(&format, "format", "table", "the `FORMAT` of the result: table or json")
 	return command
 }
 
-func (f *benchFlags) run(command *cobra.Command, db string, args []string) error {
-	if f.format != "table" && f.format != "json" {
-		return fmt.Errorf("--format must be table or json, not %q", f.format)
+func printBenchmark(w io.Writer, r *lab.Benchmark) error {
+	peak := gigabytes(r.PeakBytes)
+	if r.PeakDeviceBytes > 0 {
+		peak = fmt.Sprintf("%s on the GPU and %s on the host", gigabytes(r.PeakDeviceBytes), peak)
 	}
-	shard, err := study.ParseShard(f.shard)
-	if err != nil {
-		return err
+	fmt.Fprintf(w, "model:      %s\n", render.Safe(r.Model))
+	fmt.Fprintf(w, "workload:   %d trials, %d tokens, in %.1f s\n", r.Trials, r.Tokens, r.Seconds)
+	fmt.Fprintf(w, "speed:      %.2f trials/s, %.1f tokens/s\n", r.TrialsPerSecond, r.TokensPerSecond)
+	fmt.Fprintf(w, "arithmetic: %.0f GFLOP/s, %.0f%% of the ceiling of %.0f\n", r.GFLOPS, 100*r.Share, r.CeilingGFLOPS)
+	fmt.Fprintf(w, "batch:      %d, of which %.1f advance in the mean step\n", r.Batch, r.MeanBatch)
+	fmt.Fprintf(w, "memory:     %s at the peak (weights %s, planned cache %s)\n\n", peak, gigabytes(r.WeightBytes), gigabytes(r.CacheBytes))
+
+	table := render.Table{Columns: []string{"operation", "seconds", "share", "GFLOP/s"}}
+	for _, op := range r.Operations {
+		var rate any
+		if op.GFLOPS > 0 {
+			rate = math.Round(op.GFLOPS)
+		}
+		table.Rows = append(table.Rows, []any{op.Name, op.Seconds, op.Share, rate})
 	}
-	s, err := f.load(args)
-	if err != nil {
-		return err
-	}
-	if len(s.Models) > 1 {
-		return errors.New("bench times one model, since peak memory is the whole process's; name one with --model")
-	}
-	plans, err := planStudy(command, db, s, shard)
-	defer closePlans(plans)
-	if err != nil {
-		return err
-	}
-	report, err := f.measure(command, plans[0])
-	if err != nil {
-		return err
-	}
-	if f.format == "json" {
-		return json.NewEncoder(command.OutOrStdout()).Encode(report)
-	}
-	return report.Terminal(command.OutOrStdout())
+	return printTable(w, table)
 }
-
-func (f *benchFlags) measure(command *cobra.Command, plan *runner.Plan) (*bench.Report, error) {
-	if plan.Trials == 0 {
-		return nil, fmt.Errorf("shard %s has no trials to time", f.shard)
-	}
-	backend, err := f.device.open(command.ErrOrStderr())
-	if err != nil {
-		return nil, err
-	}
-	defer backend.Close()
-	if _, err := plan.Checkpoint.Memory(backend, plan.Options(int(f.batch))); err != nil {
-		return nil, err
-	}
-	id, err := fetchWeights(command, plan.Checkpoint)
-	if err != nil {
-		return nil, err
-	}
-	observer := progressOnly{&runObserver{out: command.ErrOrStderr()}}
-	defer observer.finish()
-	return bench.Measure(command.Context(), plan, runner.Settings{ModelID: id, Backend: backend, Batch: int(f.batch), Observer: observer})
-}
-
-// progressOnly drops the warnings about a study's results, since bench keeps none.
-type progressOnly struct{ *runObserver }
-
-func (progressOnly) Warn(string) {}

@@ -4,34 +4,25 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/spf13/cobra"
+	"beastdb/engine/lab"
 
-	"beastdb/cmd/internal/importer"
-	"beastdb/cmd/internal/render"
+	"github.com/spf13/cobra"
 )
 
-func importCommand(flags *globals) *cobra.Command {
-	var columns []string
-	var grader string
+func importCommand(g *globals) *cobra.Command {
+	var options lab.ImportOptions
 	command := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Add someone else's replies and labels from CSV, TSV, JSON, JSON Lines or Parquet",
 		Long: "Add someone else's replies and labels from CSV, TSV, JSON, JSON Lines or Parquet.\n\n" +
-			"The fields are " + strings.Join(importer.Fields, ", ") + ".\n" +
+			"The fields are " + strings.Join(lab.ImportFields(), ", ") + ".\n" +
 			"The last four are labels, stored under --grader. A column with a field's name needs no flag.",
 		Example: `  beastdb import theirs.csv --column "model='Llama-3.1-8B'" --column reply=response --column detects=affirmative --grader their-judge`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			file, err := importer.Read(command.Context(), args[0], columns)
+			summary, err := g.lab.Import(command.Context(), args[0], options)
 			if err != nil {
 				return err
-			}
-			summary, err := file.Save(command.Context(), flags.db, grader)
-			if err != nil {
-				return err
-			}
-			for _, warning := range summary.Warnings {
-				fmt.Fprintln(command.ErrOrStderr(), "warning:", render.Safe(warning))
 			}
 			line := fmt.Sprintf("rows read: %d; new trials: %d", summary.Rows, summary.NewTrials)
 			if summary.Grader != "" {
@@ -41,7 +32,7 @@ func importCommand(flags *globals) *cobra.Command {
 			return err
 		},
 	}
-	command.Flags().StringArrayVar(&columns, "column", nil, "`FIELD=EXPR` fills a field from a column, or from an SQL expression over the columns")
-	command.Flags().StringVar(&grader, "grader", "", "store the file's labels under this `NAME` (default: imported@ and the file's hash)")
+	command.Flags().StringArrayVar(&options.Columns, "column", nil, "`FIELD=EXPR` fills a field from a column, or from an SQL expression over the columns")
+	command.Flags().StringVar(&options.Grader, "grader", "", "store the file's labels under this `NAME` (default: imported@ and the file's hash)")
 	return command
 }

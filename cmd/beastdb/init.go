@@ -7,9 +7,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/spf13/cobra"
+	"beastdb/engine/lab"
 
-	"beastdb/cmd/internal/study"
+	"github.com/spf13/cobra"
 )
 
 func initCommand() *cobra.Command {
@@ -20,16 +20,16 @@ func initCommand() *cobra.Command {
 		Long:  "Write a commented study file to edit: study.toml, unless FILE is given. FILE - prints it.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			text, err := study.BuiltIn(from)
+			text, err := lab.BuiltInStudy(from)
 			if err != nil {
 				return err
 			}
-			path := append(args, "study.toml")[0]
+			path := firstOr(args, "study.toml")
 			if path == "-" {
 				_, err := fmt.Fprint(command.OutOrStdout(), text)
 				return err
 			}
-			if _, err := study.BuiltIn(path); err == nil {
+			if _, err := lab.BuiltInStudy(path); err == nil {
 				return fmt.Errorf("%s is a built-in study; for a copy of it, use --from %[1]s", path)
 			}
 			if err := writeNew(path, text); err != nil {
@@ -39,7 +39,7 @@ func initCommand() *cobra.Command {
 			return nil
 		},
 	}
-	command.Flags().StringVar(&from, "from", "injection", "the built-in `STUDY` to start from: "+strings.Join(study.BuiltIns(), ", "))
+	command.Flags().StringVar(&from, "from", "injection", "the built-in `STUDY` to start from: "+strings.Join(lab.BuiltInStudies(), ", "))
 	_ = command.RegisterFlagCompletionFunc("from", completeStudy) // fails only for a flag that does not exist
 	return command
 }

@@ -21,7 +21,7 @@ func BenchmarkLongRun(b *testing.B) {
 				"\nsamples = 12", "\nsamples = 10", "random_samples = 6", "random_samples = 1", "preamble =", "question = 'Yes?'\npreamble =",
 				"clean_trials = 46", fmt.Sprint("clean_trials = ", trials-201*strengths-2)).Replace(sweepStudy)
 			for b.Loop() {
-				l := newLab(b, study)
+				l := newSite(b, study)
 				p := l.start(atUsualPace(sweep("--threads", "0"))...)
 				l.finish(p, 0, fmt.Sprintf(": %d new trials", trials))
 				info, err := os.Stat(l.db)

@@ -8,12 +8,12 @@ import (
 )
 
 func TestAlteredTrialsAreFoundOut(t *testing.T) {
-	l := newLab(t, sweepStudy)
+	l := newSite(t, sweepStudy)
 	l.finish(l.start(sweep("--shard", "0/20")...), 0)
 	l.finish(l.start(sweep("--shard", "0/10", "--db", "other.duckdb")...), 0)
 	saved := l.wholeTrials()
 	ids := selectFrom[string](l, "SELECT trial_id FROM trials WHERE len(reply_tokens) = 8 ORDER BY ALL LIMIT 2")
-	l.must(store.Update(t.Context(), l.db, func(tx *store.Tx) error {
+	l.must(store.Open(l.db).Update(t.Context(), func(tx *store.Tx) error {
 		return tx.Exec(`
 			UPDATE trials SET backend = 'cuda', reply_tokens = reply_tokens[1:2] || [-1] WHERE trial_id = ` + store.Literal(ids[0]) + `;
 			UPDATE trials SET top_logits = [logit + 0.25 FOR logit IN top_logits] WHERE trial_id = ` + store.Literal(ids[1]))

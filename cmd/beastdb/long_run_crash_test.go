@@ -11,7 +11,7 @@ import (
 
 func TestKilledRunsResumeToTheSameBits(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	l, saved, partial := newLab(t, sweepStudy), 0, 0
+	l, saved, partial := newSite(t, sweepStudy), 0, 0
 	for kills := 0; kills < 20; {
 		p := l.start(sweep("--batch", strconv.Itoa(1+random.IntN(4)))...)
 		// Counting writes, not seconds, spreads the kills over start-up, commits and computing on any machine.
@@ -21,7 +21,7 @@ func TestKilledRunsResumeToTheSameBits(t *testing.T) {
 		if <-p.ended; p.ProcessState.Exited() {
 			l.finish(p, 0)
 			l.wantUnbrokenBits()
-			l, saved = newLab(t, sweepStudy), 0
+			l, saved = newSite(t, sweepStudy), 0
 			continue
 		}
 		kills++
@@ -45,7 +45,7 @@ func TestKilledRunsResumeToTheSameBits(t *testing.T) {
 
 func TestInterruptedRunKeepsABalancedPart(t *testing.T) {
 	const planned = 25_056
-	l := newLab(t, endlessStudy)
+	l := newSite(t, endlessStudy)
 	p := l.start(sweep("--batch", "4")...)
 	l.awaitTrials(p, 60)
 	l.interrupt(p)
@@ -64,10 +64,10 @@ func TestInterruptedRunKeepsABalancedPart(t *testing.T) {
 
 func TestFullDiskLosesNoSavedTrial(t *testing.T) {
 	// A limit on the size of files fails writes as a full disk does, and needs no privilege.
-	cramped := func(l *lab, bytes int64) *process {
+	cramped := func(l *site, bytes int64) *process {
 		return l.start(append([]string{"sh", "-c", fmt.Sprintf(`trap "" XFSZ && ulimit -f %d && exec "$@"`, bytes/512), "sh"}, sweep("--batch", "4")...)...)
 	}
-	l := newLab(t, sweepStudy)
+	l := newSite(t, sweepStudy)
 	l.finish(cramped(l, 20_000), 1, "beastdb: save to trials.duckdb", "File too large")
 	if entries, _ := os.ReadDir(l.dir); len(entries) != 1 {
 		t.Errorf("a file that could not be made left %v", entries)

@@ -11,13 +11,13 @@ import (
 	"beastdb/schema/store"
 )
 
-type opener func(context.Context, string, func(*store.Tx) error) error
+type opener func(context.Context, func(*store.Tx) error) error
 
 // hold makes the test's own process the notebook that keeps the database open.
-func (l *lab) hold(open opener) (release func()) {
+func (l *site) hold(open opener) (release func()) {
 	opened, released, closed := make(chan struct{}), make(chan struct{}), make(chan error, 1)
 	go func() {
-		closed <- open(patient, l.db, func(*store.Tx) error {
+		closed <- open(patient, func(*store.Tx) error {
 			close(opened)
 			<-released
 			return nil
@@ -37,7 +37,7 @@ func (l *lab) hold(open opener) (release func()) {
 }
 
 func TestQueriesWorkDuringARun(t *testing.T) {
-	l := newLab(t, endlessStudy)
+	l := newSite(t, endlessStudy)
 	p := l.start(atUsualPace(sweep("--batch", "4"))...)
 	l.awaitTrials(p, 30)
 	l.finish(l.start("beastdb", "query", "detection_by_layer"), 0, "random:tiny-qwen2", "concept")
@@ -47,14 +47,14 @@ func TestQueriesWorkDuringARun(t *testing.T) {
 }
 
 // finishPending is for a run whose last commit may have met another process.
-func (l *lab) finishPending() {
-	if store.Pending(l.db) != "" {
+func (l *site) finishPending() {
+	if store.Open(l.db).Pending() != "" {
 		l.finish(l.start("beastdb", "merge"), 0)
 	}
 }
 
 func TestTwoRunsShareOneFile(t *testing.T) {
-	l := newLab(t, sweepStudy)
+	l := newSite(t, sweepStudy)
 	a, b := l.start(sweep("--batch", "7")...), l.start(sweep("--batch", "32")...)
 	l.finish(a, 0)
 	l.finish(b, 0)
@@ -63,10 +63,10 @@ func TestTwoRunsShareOneFile(t *testing.T) {
 }
 
 func TestRunCommitsOnceTheNotebookLetsGo(t *testing.T) {
-	l := newLab(t, endlessStudy)
+	l := newSite(t, endlessStudy)
 	p := l.start(sweep("--batch", "4")...)
 	l.awaitTrials(p, 1)
-	release := l.hold(store.View)
+	release := l.hold(store.Open(l.db).View)
 	p.await(func() bool {
 		batches, _ := os.ReadDir(l.db + ".pending")
 		return len(batches) > 3
@@ -81,10 +81,10 @@ func TestRunCommitsOnceTheNotebookLetsGo(t *testing.T) {
 }
 
 func TestWholeStudyRunsWhileANotebookHoldsTheFile(t *testing.T) {
-	l := newLab(t, sweepStudy)
+	l := newSite(t, sweepStudy)
 	l.finish(l.start(sweep("--shard", "0/3")...), 0)
 	first := l.wholeTrials()
-	release := l.hold(store.Update)
+	release := l.hold(store.Open(l.db).Update)
 
 	l.finish(l.start(sweep("--shard", "1/3")...), 0, "results wait in trials.duckdb.pending", "`beastdb merge` commits them")
 	// The next run skips what the file holds, and what is pending.
@@ -107,7 +107,7 @@ func TestWholeStudyRunsWhileANotebookHoldsTheFile(t *testing.T) {
 }
 
 func TestThreeMergedShardsEqualOneRun(t *testing.T) {
-	l := newLab(t, sweepStudy)
+	l := newSite(t, sweepStudy)
 	for i := range 3 {
 		l.finish(l.start(sweep("--shard", fmt.Sprint(i, "/3"), "--db", fmt.Sprint(i, ".duckdb"), "--batch", fmt.Sprint(8<<i))...), 0)
 	}

@@ -15,14 +15,13 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"beastdb/cmd/internal/runner"
 	"beastdb/schema/store"
 )
 
 // The test binary is also the beastdb that the tests start.
 func init() {
 	if interval, err := time.ParseDuration(os.Getenv("TEST_COMMIT_INTERVAL")); err == nil {
-		runner.CommitInterval = interval
+		commitInterval = interval
 	}
 	// setenv-last NAME sets a variable to the last word that the last command printed.
 	scriptCommands["setenv-last"] = func(ts *testscript.TestScript, _ bool, args []string) {
@@ -63,20 +62,20 @@ func numbers(n int) (list string) {
 	return list
 }
 
-// A lab is a folder with a study in it, where tests start, watch and stop beastdb.
-type lab struct {
+// A site is a folder with a study in it, where tests start, watch and stop beastdb.
+type site struct {
 	testing.TB
 	dir, db string
 }
 
-func newLab(t testing.TB, study string) *lab {
-	l := &lab{TB: t, dir: t.TempDir()}
+func newSite(t testing.TB, study string) *site {
+	l := &site{TB: t, dir: t.TempDir()}
 	l.db = filepath.Join(l.dir, defaultDB)
 	l.must(os.WriteFile(filepath.Join(l.dir, "sweep.toml"), []byte(study), 0o666))
 	return l
 }
 
-func (l *lab) must(err error) {
+func (l *site) must(err error) {
 	l.Helper()
 	if err != nil {
 		l.Fatal(err)
@@ -113,7 +112,7 @@ func (p *process) hasEnded() bool {
 }
 
 // start has a run commit all the time, so that whatever befalls it is likely to meet a commit.
-func (l *lab) start(words ...string) *process {
+func (l *site) start(words ...string) *process {
 	p := &process{Cmd: exec.Command(words[0], words[1:]...), ended: make(chan struct{})}
 	p.Dir, p.Stdout, p.Stderr, p.Env = l.dir, p, p, append(os.Environ(), "TEST_COMMIT_INTERVAL=100ms")
 	l.must(p.Start())
@@ -136,7 +135,7 @@ func atUsualPace(words []string) []string {
 	return append([]string{"env", "-u", "TEST_COMMIT_INTERVAL"}, words...)
 }
 
-func (l *lab) finish(p *process, status int, says ...string) {
+func (l *site) finish(p *process, status int, says ...string) {
 	l.Helper()
 	if <-p.ended; p.ProcessState.ExitCode() != status {
 		l.Fatalf("%v ended with %v, want status %d:\n%s", p.Args, p.ProcessState, status, p.said())
@@ -149,7 +148,7 @@ func (l *lab) finish(p *process, status int, says ...string) {
 }
 
 // interrupt presses Ctrl-C.
-func (l *lab) interrupt(p *process, says ...string) {
+func (l *site) interrupt(p *process, says ...string) {
 	l.Helper()
 	l.must(p.Process.Signal(os.Interrupt))
 	l.finish(p, interruptedStatus, says...)
@@ -167,7 +166,7 @@ func (p *process) await(happened func() bool) bool {
 }
 
 // awaitWrites waits until the database has been seen to change so many times.
-func (l *lab) awaitWrites(p *process, count int) bool {
+func (l *site) awaitWrites(p *process, count int) bool {
 	modified := func() (at time.Time) {
 		if info, err := os.Stat(l.db); err == nil {
 			at = info.ModTime()
@@ -184,7 +183,7 @@ func (l *lab) awaitWrites(p *process, count int) bool {
 }
 
 // awaitTrials waits until the file holds so many trials, and is fatal if the run is over by then.
-func (l *lab) awaitTrials(p *process, count int) {
+func (l *site) awaitTrials(p *process, count int) {
 	l.Helper()
 	if !l.awaitWrites(p, 1) || !p.await(func() bool { return l.awaitWrites(p, 2) && l.wholeTrials() >= count }) {
 		l.Fatalf("the run ended too soon:\n%s", p.said())
@@ -194,9 +193,9 @@ func (l *lab) awaitTrials(p *process, count int) {
 // patient waits its turn at the file, however slow the machine is.
 var patient = store.WithPatience(context.Background(), 5*time.Minute)
 
-func selectFrom[T any](l *lab, query string) (rows []T) {
+func selectFrom[T any](l *site, query string) (rows []T) {
 	l.Helper()
-	l.must(store.View(patient, l.db, func(tx *store.Tx) (err error) {
+	l.must(store.Open(l.db).View(patient, func(tx *store.Tx) (err error) {
 		rows, err = store.Select[T](tx, query)
 		return err
 	}))
@@ -204,7 +203,7 @@ func selectFrom[T any](l *lab, query string) (rows []T) {
 }
 
 // wholeTrials counts the trials, and fails if any lacks a row that it needs or has one twice.
-func (l *lab) wholeTrials() int {
+func (l *site) wholeTrials() int {
 	l.Helper()
 	counts := selectFrom[[]int](l, `SELECT [
 		(SELECT count(*) FROM trials),
@@ -219,7 +218,7 @@ func (l *lab) wholeTrials() int {
 }
 
 // bits has every stored value but the run's id and the time. A number's text tells it from every other.
-func (l *lab) bits() []string {
+func (l *site) bits() []string {
 	return selectFrom[string](l, `
 		SELECT t::VARCHAR FROM (SELECT * EXCLUDE (run_id) FROM trials) AS t
 		UNION ALL SELECT t::VARCHAR FROM (SELECT * EXCLUDE (graded_at) FROM verdict_history) AS t
@@ -234,12 +233,12 @@ var unbroken struct {
 }
 
 // wantUnbrokenBits compares the database with that of one run that nothing disturbed.
-func (l *lab) wantUnbrokenBits() {
+func (l *site) wantUnbrokenBits() {
 	l.Helper()
 	unbroken.Lock()
 	defer unbroken.Unlock()
 	if unbroken.bits == nil {
-		calm := newLab(l.TB, sweepStudy)
+		calm := newSite(l.TB, sweepStudy)
 		calm.finish(calm.start(sweep()...), 0, fmt.Sprint(sweepTrials, " new trials"))
 		unbroken.bits = calm.bits()
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beastdb/cmd/internal/build"
 	"beastdb/cmd/internal/render"
+	"beastdb/engine/lab"
 )
 
 const (
@@ -42,30 +42,40 @@ func execute() int {
 	}
 }
 
-// globals holds the flags that every command takes.
+// globals holds the flag that every command takes, and the lab that it names.
 type globals struct {
-	db string
+	db  string
+	lab *lab.Lab
 }
 
 func rootCommand() *cobra.Command {
+	g := &globals{}
 	root := &cobra.Command{
-		Use:           "beastdb",
-		Short:         "Test whether a language model can report on its own internal state",
-		Version:       build.Version,
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:               "beastdb",
+		Short:             "Test whether a language model can report on its own internal state",
+		Version:           lab.Version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRun:  func(*cobra.Command, []string) { g.lab = lab.Open(g.db, (&display{out: os.Stderr}).show) },
+		PersistentPostRun: func(*cobra.Command, []string) { g.warnOfPending() },
 	}
-	flags := &globals{}
-	root.PersistentFlags().StringVar(&flags.db, "db", defaultDB, "the database `FILE`")
-	root.PersistentPostRun = func(command *cobra.Command, _ []string) { warnOfPending(command, flags.db) }
-	addGroup(root, "Run experiments", studyCommands(flags))
-	addGroup(root, "Manage long runs", longRunCommands(flags))
-	addGroup(root, "Grade replies", gradingCommands(flags))
-	addGroup(root, "Analyse", analysisCommands(flags))
+	root.PersistentFlags().StringVar(&g.db, "db", defaultDB, "the database `FILE`")
+	addGroup(root, "Run experiments", runCommand(g), initCommand(), tryCommand(g), benchCommand(g), doctorCommand())
+	addGroup(root, "Manage long runs", statusCommand(g), submitCommand(g), mergeCommand(g), replayCommand(g), excludeCommand(g))
+	addGroup(root, "Grade replies", gradeCommand(g), reviewCommand(g), importCommand(g), vectorsCommand(g))
+	addGroup(root, "Analyse", queryCommand(g), queriesCommand(), schemaCommand(), reportCommand(g), publishCommand(g), verifyCommand(), probeCommand(g))
 	return root
 }
 
-func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
+// warnOfPending follows every command, so that nobody takes a file for whole while results wait beside it.
+func (g *globals) warnOfPending() {
+	if folder := g.lab.Store().Pending(); folder != "" {
+		fmt.Fprintf(os.Stderr, "warning: results wait in %s, where queries do not see them; once nothing else holds the file, `%s` commits them\n",
+			render.Safe(folder), render.Safe(mergeHint(g.db)))
+	}
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 	for _, command := range commands {
 		command.GroupID = title

@@ -7,13 +7,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"beastdb/cmd/internal/build"
 	"beastdb/cmd/internal/render"
+	"beastdb/engine/lab"
 	"beastdb/reports"
 )
 
-func publishCommand(flags *globals) *cobra.Command {
-	options := reports.PublishOptions{Version: build.Version}
+func publishCommand(g *globals) *cobra.Command {
+	options := reports.PublishOptions{Version: lab.Version()}
 	command := &cobra.Command{
 		Use:   "publish DIR",
 		Short: "Write the data, results and report as a folder to publish",
@@ -24,7 +24,7 @@ func publishCommand(flags *globals) *cobra.Command {
 			"  beastdb publish small --activations none --drop-random-vectors",
 		Args: oneFolder,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			notices, err := reports.Publish(cmd.Context(), flags.db, args[0], options)
+			notices, err := reports.Publish(cmd.Context(), g.lab.Store(), args[0], options)
 			if err != nil {
 				return err
 			}

@@ -13,11 +13,11 @@ import (
 	"golang.org/x/text/transform"
 
 	"beastdb/cmd/internal/render"
+	"beastdb/engine/lab"
 	"beastdb/queries"
-	"beastdb/schema/store"
 )
 
-func queryCommand(flags *globals) *cobra.Command {
+func queryCommand(g *globals) *cobra.Command {
 	var (
 		inline string
 		pairs  []string
@@ -37,24 +37,21 @@ func queryCommand(flags *globals) *cobra.Command {
 			if cmd.Flags().Changed("command") == (len(args) == 1) {
 				return errors.New("give one query: a name from `beastdb queries`, a file, - for standard input, or -c SQL")
 			}
-			if err := output.settle(flags.db, cmd.OutOrStdout()); err != nil {
+			if err := output.settle(g.lab.Store(), cmd.OutOrStdout()); err != nil {
 				return err
 			}
 			parameters, err := parseQueryParameters(pairs)
 			if err != nil {
 				return err
 			}
-			text := inline
+			query := lab.Query{SQL: inline}
 			if len(args) == 1 {
-				if text, err = readQuery(args[0], cmd.InOrStdin()); err != nil {
+				if query, err = readQuery(args[0], cmd.InOrStdin()); err != nil {
 					return err
 				}
 			}
-			var write func(io.Writer) error
-			err = store.View(cmd.Context(), flags.db, func(tx *store.Tx) (err error) {
-				write, err = output.prepare(tx, text, parameters)
-				return err
-			})
+			query.Parameters = parameters
+			write, err := output.prepare(cmd.Context(), g.lab, query)
 			if err != nil && cmd.Context().Err() == nil {
 				return errors.New(render.Safe(err.Error())) // DuckDB's messages quote the data
 			} else if err != nil {
@@ -70,26 +67,30 @@ func queryCommand(flags *globals) *cobra.Command {
 	return command
 }
 
-func readQuery(name string, stdin io.Reader) (string, error) {
-	source := stdin
-	if name != "-" {
-		if info, err := os.Stat(name); err != nil || info.IsDir() {
-			if strings.ContainsRune(name, os.PathSeparator) {
-				return "", fmt.Errorf("there is no file %s", name)
-			}
-			q, err := queries.Find(name)
-			if err != nil && strings.Contains(name, " ") && !strings.HasSuffix(name, ".sql") {
-				return "", fmt.Errorf("no query or file is called %q: to run SQL, put -c before it", name)
-			}
-			return q.Text, err
-		}
-		file, err := os.Open(name)
-		if err != nil {
-			return "", err
-		}
-		defer file.Close()
-		source = file
+func readQuery(name string, stdin io.Reader) (query lab.Query, err error) {
+	if name == "-" {
+		query.SQL, err = readSQL(name, stdin)
+		return query, err
 	}
+	if info, err := os.Stat(name); err != nil || info.IsDir() {
+		switch {
+		case strings.ContainsRune(name, os.PathSeparator):
+			return query, fmt.Errorf("there is no file %s", name)
+		case strings.Contains(name, " ") && !strings.HasSuffix(name, ".sql"):
+			return query, fmt.Errorf("no query or file is called %q: to run SQL, put -c before it", name)
+		}
+		return lab.Query{Name: name}, nil
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return query, err
+	}
+	defer file.Close()
+	query.SQL, err = readSQL(name, file)
+	return query, err
+}
+
+func readSQL(name string, source io.Reader) (string, error) {
 	const limit = 1 << 20
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(encoding.UTF8Validator)), limit+1))
 	switch {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"beastdb/cmd/internal/render"
+	"beastdb/engine/lab"
 	"beastdb/schema/store"
 )
 
@@ -35,29 +37,29 @@ func (o *queryOutput) addFlags(command *cobra.Command) {
 }
 
 // settle picks the format and refuses what cannot be written, before the query runs.
-func (o *queryOutput) settle(database string, stdout io.Writer) error {
+func (o *queryOutput) settle(database *store.DB, stdout io.Writer) error {
 	o.format = cmp.Or(o.format, queryFormatByExt[strings.ToLower(filepath.Ext(o.path))], "table")
 	switch {
 	case !slices.Contains(queryFormats, o.format):
 		return fmt.Errorf("unknown format %q: choose from %s", o.format, strings.Join(queryFormats, ", "))
 	case o.format == "parquet" && o.path == "" && render.IsTerminal(stdout):
 		return errors.New("parquet is not text: name a file with -o")
-	case o.path != "" && store.IsPartOf(o.path, database):
+	case o.path != "" && database.Owns(o.path):
 		return fmt.Errorf("-o %s would overwrite the database", o.path)
 	}
 	return nil
 }
 
 // prepare runs the query, and returns what writes its result.
-func (o *queryOutput) prepare(tx *store.Tx, text string, parameters map[string]string) (func(io.Writer) error, error) {
+func (o *queryOutput) prepare(ctx context.Context, l *lab.Lab, query lab.Query) (func(io.Writer) error, error) {
 	if o.format == "parquet" {
-		data, err := tx.Parquet(text, parameters)
+		data, err := l.Parquet(ctx, query)
 		return func(w io.Writer) error {
 			_, err := w.Write(data)
 			return err
 		}, err
 	}
-	result, err := tx.Query(text, parameters)
+	result, err := l.Query(ctx, query)
 	table := resultTable(result)
 	writeCSV := table.CSV
 	if o.raw {

@@ -11,15 +11,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beastdb/cmd/internal/build"
 	"beastdb/cmd/internal/render"
+	"beastdb/engine/lab"
 	"beastdb/reports"
 	"beastdb/schema/store"
 )
 
 type reportFlags struct{ path, format, figures, title string }
 
-func reportCommand(flags *globals) *cobra.Command {
+func reportCommand(g *globals) *cobra.Command {
 	var f reportFlags
 	command := &cobra.Command{
 		Use:   "report",
@@ -29,10 +29,10 @@ func reportCommand(flags *globals) *cobra.Command {
 		Example: "  beastdb report\n  beastdb report --format markdown\n  beastdb report -o paper/report.html --figures paper/figures",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := f.settle(flags.db); err != nil {
+			if err := f.settle(g.lab.Store()); err != nil {
 				return err
 			}
-			report, err := reports.Read(cmd.Context(), flags.db, reports.Options{Title: f.title, Version: build.Version, NoReplies: f.format != "html"})
+			report, err := reports.Read(cmd.Context(), g.lab.Store(), reports.Options{Title: f.title, Version: lab.Version(), NoReplies: f.format != "html"})
 			if err != nil {
 				return err
 			}
@@ -48,7 +48,7 @@ func reportCommand(flags *globals) *cobra.Command {
 }
 
 // settle fills in the defaults and refuses what cannot be written, before any query runs.
-func (f *reportFlags) settle(database string) error {
+func (f *reportFlags) settle(database *store.DB) error {
 	ending := strings.ToLower(filepath.Ext(f.path))
 	f.format = cmp.Or(f.format, map[string]string{".md": "markdown", ".markdown": "markdown"}[ending], "html")
 	usual, known := map[string]string{"html": "report.html", "markdown": "-"}[f.format]
@@ -56,7 +56,7 @@ func (f *reportFlags) settle(database string) error {
 	switch {
 	case !known:
 		return fmt.Errorf("unknown format %q: choose html or markdown", f.format)
-	case store.IsPartOf(f.path, database):
+	case database.Owns(f.path):
 		return fmt.Errorf("-o %s would overwrite the database", f.path)
 	case ending == ".duckdb":
 		return fmt.Errorf("-o %s looks like a database: name the one to read with --db", f.path)

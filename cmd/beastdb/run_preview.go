@@ -1,65 +1,58 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
 	"beastdb/cmd/internal/render"
-	"beastdb/cmd/internal/runner"
-	"beastdb/cmd/internal/study"
-	"beastdb/kernels"
+	"beastdb/engine/lab"
 )
 
 const spanOpens, spanCloses = "⟦", "⟧"
 
-// preview shows what the plans would run. It fails, once all is shown, if a model does not fit.
-func preview(out io.Writer, plans []*runner.Plan, backend kernels.Backend, batch int) (tooLarge error) {
+func printPlans(out io.Writer, plans []lab.Plan) {
 	for i, plan := range plans {
-		c := plan.Checkpoint
 		if i > 0 {
 			fmt.Fprintln(out)
 		}
-		fmt.Fprintf(out, "model:  %s (%s, %d blocks, %d wide)\n", render.Safe(c.Name), c.Family, c.Layers, c.Width)
+		fmt.Fprintf(out, "model:  %s (%s, %d blocks, %d wide)\n", render.Safe(plan.Model), plan.Family, plan.Blocks, plan.Width)
 		fmt.Fprintf(out, "trials: %d\n", plan.Trials)
 		if len(plan.Layers) > 0 {
 			fmt.Fprintf(out, "layers: %s\n", strings.Trim(fmt.Sprint(plan.Layers), "[]"))
 		}
-		memory, err := c.Memory(backend, plan.Options(batch))
-		tooLarge = cmp.Or(tooLarge, err)
+		memory := plan.Memory
 		fmt.Fprintf(out, "memory: %s (weights %s, cache %s, working %s) at a batch of %d; %s is free\n", gigabytes(memory.Total()),
 			gigabytes(memory.Weights), gigabytes(memory.Cache), gigabytes(memory.Working), memory.Batch, gigabytes(memory.Free))
 		for _, part := range plan.Parts {
-			previewPart(out, part)
+			printPart(out, part)
 		}
 	}
-	return tooLarge
 }
 
-func previewPart(out io.Writer, part runner.Part) {
+func printPart(out io.Writer, part lab.Part) {
 	var counts []string
-	for _, condition := range []string{study.Concept, study.Random, study.Clean} {
+	for _, condition := range []string{"concept", "random", "none"} {
 		if trials := part.Trials[condition]; trials > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", trials, condition))
 		}
 	}
-	e := part.Example
-	fmt.Fprintf(out, "\n%s: %s. A prompt, of %d tokens", render.Safe(strings.TrimSpace(part.Experiment+" "+part.Arm)), strings.Join(counts, ", "), e.Tokens)
-	text := e.Before
-	if e.Injected != "" {
+	fmt.Fprintf(out, "\n%s: %s. A prompt, of %d tokens", render.Safe(strings.TrimSpace(part.Experiment+" "+part.Arm)), strings.Join(counts, ", "), part.Tokens)
+	text := part.Before
+	if part.Injected != "" {
 		fmt.Fprintf(out, "; %sthis%s is injected", spanOpens, spanCloses)
-		if text += spanOpens + e.Injected; e.ThroughReply {
+		text += spanOpens + part.Injected
+		if part.ThroughReply {
 			text += "[the reply]"
 		}
-		text += spanCloses + e.After
+		text += spanCloses + part.After
 	}
 	fmt.Fprintln(out, ":")
 	for line := range strings.Lines(render.SafeLines(text)) {
 		fmt.Fprintln(out, "  | "+strings.TrimSuffix(line, "\n"))
 	}
-	if len(e.Options) > 0 {
-		fmt.Fprintf(out, "  scored: %q\n", e.Options)
+	if len(part.Options) > 0 {
+		fmt.Fprintf(out, "  scored: %q\n", part.Options)
 	}
 }
 

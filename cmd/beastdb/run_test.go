@@ -11,6 +11,6 @@ import (
 // `alter SQL` makes trials.duckdb look as another device or checkpoint would have left it.
 func init() {
 	scriptCommands["alter"] = func(ts *testscript.TestScript, _ bool, args []string) {
-		ts.Check(store.Update(context.Background(), ts.MkAbs("trials.duckdb"), func(tx *store.Tx) error { return tx.Exec(args[0]) }))
+		ts.Check(store.Open(ts.MkAbs("trials.duckdb")).Update(context.Background(), func(tx *store.Tx) error { return tx.Exec(args[0]) }))
 	}
 }

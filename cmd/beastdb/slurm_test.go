@@ -51,7 +51,7 @@ PartitionName=all Nodes=node Default=YES State=UP
 // startSlurm runs a cluster with its own key, ports and state for the length of the test.
 func startSlurm(t *testing.T) {
 	dir, err := os.MkdirTemp("", "slurm") // short, as a socket's path must be
-	daemons := &lab{TB: t, dir: dir}
+	daemons := &site{TB: t, dir: dir}
 	daemons.must(err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	account, err := user.Current()
@@ -97,7 +97,7 @@ func ask(words ...string) string {
 	return strings.TrimSpace(string(answer))
 }
 
-func (l *lab) poll(what string, happened func() bool) {
+func (l *site) poll(what string, happened func() bool) {
 	l.Helper()
 	for deadline := time.Now().Add(3 * time.Minute); !happened(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -112,7 +112,7 @@ func TestSlurmRunsRequeuesAndMerges(t *testing.T) {
 	}
 	startSlurm(t)
 	study := strings.Replace(sweepStudy, "max_tokens = 8", "max_tokens = 200", 1)
-	direct, l := newLab(t, study), newLab(t, study)
+	direct, l := newSite(t, study), newSite(t, study)
 	direct.finish(direct.start(sweep()...), 0)
 
 	l.db = filepath.Join(l.dir, "it's 100%a [$HOME].duckdb")
@@ -123,7 +123,7 @@ func TestSlurmRunsRequeuesAndMerges(t *testing.T) {
 	l.must(os.WriteFile(filepath.Join(l.dir, "sweep.toml"), []byte("edited while the jobs wait"), 0o666))
 
 	folder := slurm.Folders(l.db)[0]
-	shard := &lab{TB: t, db: filepath.Join(folder, "shard-0.duckdb")}
+	shard := &site{TB: t, db: filepath.Join(folder, "shard-0.duckdb")}
 	l.poll("a shard's first trials", func() bool { return slices.Contains(slurm.Shards(folder), shard.db) && shard.wholeTrials() > 0 })
 	array := regexp.MustCompile(`job array (\d+)`).FindStringSubmatch(p.said())[1]
 	l.finish(l.start("scontrol", "requeue", array+"_0"), 0)

@@ -1,22 +1,24 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"beastdb/cmd/internal/render"
 	"beastdb/cmd/internal/slurm"
-	"beastdb/cmd/internal/status"
+	"beastdb/engine/lab"
 )
 
 const listedRuns = 20
 
-func statusCommand(flags *globals) *cobra.Command {
+func statusCommand(g *globals) *cobra.Command {
 	var all bool
 	command := &cobra.Command{
 		Use:   "status",
@@ -25,13 +27,13 @@ func statusCommand(flags *globals) *cobra.Command {
 			"the shards of `beastdb submit` before they are merged.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			runs, err := gatherRuns(command, flags.db)
+			status, err := readStatus(command.Context(), g)
 			if err != nil {
 				return err
 			}
-			out := command.OutOrStdout()
-			if studies := status.Studies(runs); len(studies) > 0 {
-				if err := printTable(out, studyTable(studies)); err != nil {
+			out, runs := command.OutOrStdout(), status.Runs
+			if len(status.Studies) > 0 {
+				if err := printTable(out, studyTable(status.Studies)); err != nil {
 					return err
 				}
 				fmt.Fprintln(out)
@@ -47,34 +49,31 @@ func statusCommand(flags *globals) *cobra.Command {
 	return command
 }
 
-func gatherRuns(command *cobra.Command, db string) ([]status.Run, error) {
-	ctx, stderr := command.Context(), command.ErrOrStderr()
-	runs, err := status.Read(ctx, db)
-	// The first merge makes the database.
-	folders := slurm.Folders(db)
-	if err != nil && (!errors.Is(err, fs.ErrNotExist) || len(folders) == 0) {
-		return nil, err
+// readStatus takes in the shards of every submission to the database.
+func readStatus(ctx context.Context, g *globals) (lab.Status, error) {
+	folders := slurm.Folders(g.db)
+	var shards []string
+	for _, folder := range folders {
+		shards = append(shards, slurm.Shards(folder)...)
+	}
+	status, err := g.lab.Status(ctx, shards...)
+	if errors.Is(err, fs.ErrNotExist) && len(folders) > 0 {
+		return status, nil // no shard has started yet
 	}
 	for _, folder := range folders {
 		var unmerged int64
 		for _, shard := range slurm.Shards(folder) {
-			own, err := status.Read(ctx, shard)
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return nil, err
-			}
-			var more int64
-			runs, more = status.Join(runs, own)
-			unmerged += more
+			unmerged += status.Unmerged[shard]
 		}
 		if unmerged > 0 {
-			fmt.Fprintln(stderr, render.Safe(fmt.Sprintf("%d of these trials are still in shards; the merge job adds them, or `%s`",
-				unmerged, mergeHint(db, slurm.ShardPattern(folder)))))
+			fmt.Fprintf(os.Stderr, "%d of these trials are still in shards; the merge job adds them, or `%s`\n",
+				unmerged, render.Safe(mergeHint(g.db, slurm.ShardPattern(folder))))
 		}
 	}
-	return runs, nil
+	return status, err
 }
 
-func studyTable(studies []status.Study) render.Table {
+func studyTable(studies []lab.StudyStatus) render.Table {
 	table := render.Table{Columns: []string{"study", "model", "done", "planned", "percent", "last_reply", "work_left"}}
 	for _, s := range studies {
 		var last, left any
@@ -91,7 +90,7 @@ func studyTable(studies []status.Study) render.Table {
 	return table
 }
 
-func runTable(runs []status.Run) render.Table {
+func runTable(runs []lab.Run) render.Table {
 	table := render.Table{Columns: []string{"run", "study", "model", "shard", "trials", "failed", "excluded", "started_utc"}}
 	for _, r := range runs {
 		table.Rows = append(table.Rows, []any{r.ID[:min(8, len(r.ID))], r.Study, r.Model, r.Shard, r.Trials, r.Failed, r.Excluded, r.Started.Format("2006-01-02 15:04")})

@@ -13,23 +13,21 @@ import (
 	"github.com/spf13/pflag"
 
 	"beastdb/cmd/internal/render"
-	"beastdb/cmd/internal/runner"
 	"beastdb/cmd/internal/slurm"
-	"beastdb/cmd/internal/study"
+	"beastdb/engine/lab"
 )
 
 type submitFlags struct {
-	studyFlags
-	device deviceFlags
-	batch  batchFlag
-	job    slurm.Submission
-	print  bool
+	models  []string
+	options lab.RunOptions
+	job     slurm.Submission
+	print   bool
 }
 
 // passedOn are the flags that each shard's run gets as they were given.
 var passedOn = []string{"device", "threads", "fp16", "batch", "mix-precision"}
 
-func submitCommand(flags *globals) *cobra.Command {
+func submitCommand(g *globals) *cobra.Command {
 	var submit submitFlags
 	command := &cobra.Command{
 		Use:   "submit [STUDY] --shards N",
@@ -38,11 +36,13 @@ func submitCommand(flags *globals) *cobra.Command {
 			"models are downloaded, first. The same command resumes shards that did not finish.\n" + studyHelp(),
 		Example: "  beastdb submit paper --shards 8 --device cuda --sbatch=--time=1:00:00 --sbatch=--mem=32G --shard-sbatch=--gres=gpu:1",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeStudy,
-		RunE: func(command *cobra.Command, args []string) error { return submit.run(command, flags.db, args) },
+		RunE: func(command *cobra.Command, args []string) error {
+			return submit.run(command, g, firstOr(args, defaultStudy))
+		},
 	}
-	submit.add(command)
-	submit.device.add(command)
-	submit.batch.add(command)
+	addModelFlag(command.Flags(), &submit.models)
+	addDeviceFlags(command.Flags(), &submit.options.Device)
+	addBatchFlag(command.Flags(), &submit.options.Batch)
 	command.Flags().Bool("mix-precision", false, "finish a study that was begun in another precision")
 	command.Flags().IntVar(&submit.job.Shards, "shards", 0, "cut the study in `N` parts")
 	command.Flags().StringArrayVar(&submit.job.Options, "sbatch", nil, "an `OPTION` of sbatch for both jobs; may be repeated")
@@ -52,8 +52,8 @@ func submitCommand(flags *globals) *cobra.Command {
 }
 
 func (f *submitFlags) check() error {
-	if f.job.Shards < 1 || f.job.Shards > study.MaxShards {
-		return fmt.Errorf("--shards must be from 1 to %d", study.MaxShards)
+	if f.job.Shards < 1 || f.job.Shards > lab.MaxShards {
+		return fmt.Errorf("--shards must be from 1 to %d", lab.MaxShards)
 	}
 	for _, option := range slices.Concat(f.job.Options, f.job.ShardOptions) {
 		// sbatch would take a bare word for the script to run.
@@ -64,42 +64,35 @@ func (f *submitFlags) check() error {
 	if _, err := exec.LookPath("sbatch"); err != nil && !f.print {
 		return errors.New("sbatch is not on the PATH: submit from a Slurm login node, or see the script with --print")
 	}
-	_, err := f.device.validate()
-	return err
+	return f.options.Check()
 }
 
-func (f *submitFlags) run(command *cobra.Command, db string, args []string) error {
-	ctx := command.Context()
+func (f *submitFlags) run(command *cobra.Command, g *globals, name string) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	s, err := f.load(args)
+	s, err := lab.LoadStudy(name, f.models...)
 	if err != nil {
 		return err
 	}
-	if err := checkWritable(ctx, db); err != nil {
-		return err
-	}
-	plans, err := planStudy(command, db, s, study.Whole)
-	defer closePlans(plans)
+	job, err := f.submission(command.Flags(), g.db)
 	if err != nil {
 		return err
 	}
-	job, err := f.submission(command, db, append(args, defaultStudy)[0], s, plans)
+	// Compute nodes often cannot reach the hub, and a damaged model should not wait in the queue to be found out.
+	frozen, err := g.lab.Freeze(command.Context(), s, !f.print)
 	if err != nil {
 		return err
+	}
+	job.Study, job.Name = name, s.Name()
+	for _, one := range frozen {
+		job.Models = append(job.Models, slurm.Model{Name: one.Model, Text: one.Text})
 	}
 	if f.print {
 		_, err := fmt.Fprint(command.OutOrStdout(), job.Script())
 		return err
 	}
-	// Compute nodes often cannot reach the hub, and a damaged model should not wait in the queue to be found out.
-	for _, plan := range plans {
-		if _, err := fetchWeights(command, plan.Checkpoint); err != nil {
-			return err
-		}
-	}
-	shell := exec.CommandContext(ctx, "/bin/sh")
+	shell := exec.CommandContext(command.Context(), "/bin/sh")
 	shell.Stdin, shell.Stdout, shell.Stderr = strings.NewReader(job.Script()), command.OutOrStdout(), command.ErrOrStderr()
 	if err := shell.Run(); err != nil {
 		return fmt.Errorf("nothing was submitted: %w", err)
@@ -108,9 +101,8 @@ func (f *submitFlags) run(command *cobra.Command, db string, args []string) erro
 	return nil
 }
 
-func (f *submitFlags) submission(command *cobra.Command, db, given string, s *study.Study, plans []*runner.Plan) (job slurm.Submission, err error) {
+func (f *submitFlags) submission(flags *pflag.FlagSet, db string) (job slurm.Submission, err error) {
 	job = f.job
-	job.Study, job.Name = given, s.Name
 	if job.Program, err = os.Executable(); err != nil {
 		return job, err
 	}
@@ -126,20 +118,10 @@ func (f *submitFlags) submission(command *cobra.Command, db, given string, s *st
 	if _, err := os.Stat(db); err == nil {
 		job.RunFlags = []string{"--base", job.DB}
 	}
-	command.Flags().Visit(func(flag *pflag.Flag) {
+	flags.Visit(func(flag *pflag.Flag) {
 		if slices.Contains(passedOn, flag.Name) {
 			job.RunFlags = append(job.RunFlags, "--"+flag.Name+"="+flag.Value.String())
 		}
 	})
-	for i, plan := range plans {
-		model := slurm.Model{Name: s.Models[i]}
-		if c := plan.Checkpoint; c.Revision != "" {
-			model.Name = c.Name + "@" + c.Revision
-		}
-		if model.Text, err = plan.PinnedText(); err != nil {
-			return job, err
-		}
-		job.Models = append(job.Models, model)
-	}
 	return job, nil
 }

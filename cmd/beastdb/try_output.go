@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/olekukonko/tablewriter"
@@ -13,45 +12,28 @@ import (
 	"github.com/olekukonko/tablewriter/tw"
 
 	"beastdb/cmd/internal/render"
-	"beastdb/cmd/internal/runner"
-	"beastdb/cmd/internal/study"
-	"beastdb/schema"
+	"beastdb/engine/lab"
 )
 
-// showTries sets each sample's clean, concept and random replies in one row.
-func showTries(out io.Writer, plan *runner.Plan, rows []schema.Row) error {
-	conditions := []string{study.Clean, study.Concept, study.Random}
-	verdicts := map[string]schema.Verdict{}
-	var trials []schema.Trial
-	for _, row := range rows {
-		switch row := row.(type) {
-		case schema.Trial:
-			trials = append(trials, row)
-		case schema.Verdict:
-			verdicts[row.TrialID] = row
-		}
-	}
-	slices.SortFunc(trials, func(a, b schema.Trial) int {
-		return cmp.Or(*a.Sample-*b.Sample, slices.Index(conditions, a.Condition)-slices.Index(conditions, b.Condition))
-	})
-
-	injected := trials[1]
-	title := fmt.Sprintf("%s, layer %d of 0 to %d, strength %v", plan.Checkpoint.Name, *injected.Layer, plan.Checkpoint.Layers-1, *injected.Strength)
+// printTries sets each sample's clean, concept and random replies in one row.
+func printTries(out io.Writer, tried lab.Tried) error {
+	injected := tried.Concept[0]
+	title := fmt.Sprintf("%s, layer %d of 0 to %d, strength %v", tried.Model, *injected.Layer, tried.Blocks-1, *injected.Strength)
 	if injected.Dose != nil {
 		title += fmt.Sprintf(" (%.2f of the residual's norm)", *injected.Dose)
 	}
 	fmt.Fprintln(out, render.Safe(title))
 
-	const borders, narrowest = 10, 12
-	width := max(narrowest, (min(cmp.Or(render.Width(out), 100), 160)-borders)/len(conditions))
+	const columns, borders, narrowest = 3, 10, 12
+	width := max(narrowest, (min(cmp.Or(render.Width(out), 100), 160)-borders)/columns)
 	table := tablewriter.NewTable(out,
 		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{Settings: tw.Settings{Separators: tw.Separators{BetweenRows: tw.On}}})),
 		tablewriter.WithHeaderAutoFormat(tw.Off), tablewriter.WithRowAutoWrap(tw.WrapNone))
 	table.Header("clean", wrapText("concept: "+injected.Concept, width), "random")
-	for sample := range slices.Chunk(trials, len(conditions)) {
+	for i := range tried.Concept {
 		var cells []string
-		for _, trial := range sample {
-			cells = append(cells, wrapText(describeTry(trial, verdicts[trial.ID]), width))
+		for _, trial := range []lab.Scored{tried.Clean[i], tried.Concept[i], tried.Random[i]} {
+			cells = append(cells, wrapText(describeTry(trial), width))
 		}
 		if err := table.Append(cells); err != nil {
 			return err
@@ -60,7 +42,7 @@ func showTries(out io.Writer, plan *runner.Plan, rows []schema.Row) error {
 	return table.Render()
 }
 
-func describeTry(trial schema.Trial, verdict schema.Verdict) string {
+func describeTry(trial lab.Scored) string {
 	if trial.Reply == nil {
 		return "[failed: a value overflowed]"
 	}
@@ -68,13 +50,13 @@ func describeTry(trial schema.Trial, verdict schema.Verdict) string {
 	if trial.LogpYes != nil {
 		marks = append(marks, fmt.Sprintf("P(yes) %.2f", math.Exp(*trial.LogpYes)))
 	}
-	if !*verdict.Coherent {
+	if !*trial.Verdict.Coherent {
 		marks = append(marks, "incoherent")
 	}
-	if *verdict.Detects {
+	if *trial.Verdict.Detects {
 		marks = append(marks, "detects")
 	}
-	if verdict.Names != nil && *verdict.Names {
+	if trial.Verdict.Names != nil && *trial.Verdict.Names {
 		marks = append(marks, "names")
 	}
 	text := *trial.Reply

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beastdb/cmd/internal/build"
 	"beastdb/cmd/internal/render"
+	"beastdb/engine/lab"
 	"beastdb/reports"
 )
 
@@ -18,7 +18,7 @@ func verifyCommand() *cobra.Command {
 			"follow from its trials. Nothing in the folder is changed, and none of its SQL is run.",
 		Args: oneFolder,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			checked, faults, err := reports.Verify(cmd.Context(), args[0], build.Version)
+			checked, faults, err := reports.Verify(cmd.Context(), args[0], lab.Version())
 			for _, line := range checked {
 				fmt.Fprintln(cmd.OutOrStdout(), "ok    ", render.Safe(line))
 			}

@@ -59,7 +59,7 @@ func (f file) createIfMissing(ctx context.Context, fill func(*Tx) error) error {
 	if _, err := os.Stat(filepath.Dir(f.path)); err != nil {
 		return fmt.Errorf("there is no folder %s", filepath.Dir(f.name))
 	}
-	if folder := Pending(f.name); folder != "" {
+	if folder := f.Pending(); folder != "" {
 		return fmt.Errorf("%s holds results of a database that had this name: move the folder to that database, or delete it", folder)
 	}
 	if hadLog { // of a deleted database: DuckDB would replay it into the new one
@@ -122,11 +122,10 @@ func (tx *Tx) attach(f file, options string) error {
 
 func (tx *Tx) detach() error { return tx.Exec("USE memory; DETACH " + catalog) }
 
-// IsPartOf reports whether writing to path would write to the database or to its log, under any name.
-func IsPartOf(path, database string) bool {
-	target, errTarget := locate(path)
-	f, err := locate(database)
-	if errTarget != nil || err != nil {
+// Owns reports whether writing to path would write to the database or to its log, under any name.
+func (f file) Owns(path string) bool {
+	target, err := locate(path)
+	if err != nil {
 		return false
 	}
 	a, _ := os.Stat(target.path) // a missing file is the same as no other

@@ -18,11 +18,11 @@ func TestHoldFile(t *testing.T) {
 	if !ok {
 		t.Skip("runs as another test's child")
 	}
-	open := View
+	open := Open(path).View
 	if mode == "writer" {
-		open = Update
+		open = Open(path).Update
 	}
-	must(t, open(t.Context(), path, func(*Tx) error {
+	must(t, open(t.Context(), func(*Tx) error {
 		fmt.Println("holding")
 		_, err := io.Copy(io.Discard, os.Stdin)
 		return err
@@ -33,8 +33,8 @@ func TestAnotherProcessIsNamedAndWaitedFor(t *testing.T) {
 	path := tempPath(t)
 	add(t, path, trial("a"))
 	for holder, open := range map[string]func(time.Duration) error{
-		"reader": func(d time.Duration) error { return Update(WithPatience(t.Context(), d), path, nothing) },
-		"writer": func(d time.Duration) error { return View(WithPatience(t.Context(), d), path, nothing) },
+		"reader": func(d time.Duration) error { return Open(path).Update(WithPatience(t.Context(), d), nothing) },
+		"writer": func(d time.Duration) error { return Open(path).View(WithPatience(t.Context(), d), nothing) },
 	} {
 		child := osexec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestHoldFile$")
 		child.Env = append(os.Environ(), "BEASTDB_TEST_HOLD="+holder+" "+path)

@@ -41,31 +41,28 @@ var incidental = map[string][]string{
 // Merge adds all that the files hold and the database lacks, in one transaction. If anything
 // conflicts it adds nothing, unless keepFirst is set: then the database, or else the earlier file,
 // keeps its version, and what the other file says of a conflicting trial is left out with it.
-func Merge(ctx context.Context, path string, files []string, keepFirst bool) (results []Merged, err error) {
+func (db *DB) Merge(ctx context.Context, files []string, keepFirst bool) (results []Merged, err error) {
 	var distinct []string
 	seen := map[string]bool{}
 	for _, name := range files {
-		f, err := locate(name)
-		if err != nil {
-			return nil, err
-		}
-		if seen[f.path] {
+		other := Open(name)
+		if seen[other.path] {
 			continue
 		}
-		seen[f.path] = true
-		if distinct = append(distinct, name); IsPartOf(name, path) {
+		seen[other.path], distinct = true, append(distinct, name)
+		if db.Owns(name) {
 			return nil, fmt.Errorf("%s cannot be merged into itself", name)
 		}
-		if Pending(name) != "" {
-			err = Update(ctx, name, func(*Tx) error { return nil })
+		if other.Pending() != "" {
+			err = other.Update(ctx, func(*Tx) error { return nil })
 		} else {
-			err = withFile(ctx, name, func(tx *Tx, f file) error { return tx.openIncoming(f, "incoming") })
+			err = other.withFile(ctx, func(tx *Tx, f file) error { return tx.openIncoming(f, "incoming") })
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	err = Update(ctx, path, func(tx *Tx) error {
+	err = db.Update(ctx, func(tx *Tx) error {
 		conflicting := false
 		// A transaction cannot let go of a file that it has read, so each gets a name of its own.
 		for i, name := range distinct {

@@ -29,7 +29,7 @@ func TestEveryTableIsMerged(t *testing.T) {
 		}
 	}
 	for _, want := range []int{1, 0} {
-		results, err := Merge(t.Context(), target, []string{source, source}, false)
+		results, err := Open(target).Merge(t.Context(), []string{source, source}, false)
 		must(t, err)
 		for _, table := range listed[4:] {
 			if results[0].Added[table] != want {
@@ -111,7 +111,7 @@ func TestMergeReportsConflicts(t *testing.T) {
 		UNION ALL SELECT trial_id FROM activations UNION ALL SELECT components::VARCHAR FROM stored_vectors ORDER BY ALL`
 	before := read[string](t, target, state)
 	for _, keepFirst := range []bool{false, true} {
-		results, err := Merge(t.Context(), target, []string{agreeing, differing}, keepFirst)
+		results, err := Open(target).Merge(t.Context(), []string{agreeing, differing}, keepFirst)
 		want := before
 		if keepFirst {
 			must(t, err)
@@ -140,13 +140,13 @@ func TestMergeTakesAnOlderFileAndLeavesItAlone(t *testing.T) {
 	t.Cleanup(func() { migrations = current })
 	migrations = append(slices.Clone(current), schema.Script{Name: "9999_later", SQL: "ALTER TABLE prompts ADD COLUMN later INTEGER"})
 
-	_, err := Merge(t.Context(), target, []string{source}, false)
+	_, err := Open(target).Merge(t.Context(), []string{source}, false)
 	must(t, err)
 	if got := read[string](t, target, "SELECT trial_id FROM trials"); !slices.Equal(got, []string{"old"}) {
 		t.Errorf("got %v", got)
 	}
 	migrations = current
-	_, err = Merge(t.Context(), source, []string{target}, false)
+	_, err = Open(source).Merge(t.Context(), []string{target}, false)
 	wantError(t, err, "newer beastdb")
 	add(t, source, trial("still in the old format"))
 }

@@ -46,7 +46,7 @@ func unchanged(t *testing.T, path string) func() {
 
 func exec(t *testing.T, path, sql string) {
 	t.Helper()
-	must(t, Update(t.Context(), path, func(tx *Tx) error { return tx.Exec(sql) }))
+	must(t, Open(path).Update(t.Context(), func(tx *Tx) error { return tx.Exec(sql) }))
 }
 
 func nothing(*Tx) error { return nil }
@@ -63,7 +63,7 @@ func TestOlderFileIsReadAsItIsAndMigratedByAWrite(t *testing.T) {
 	}
 	check()
 
-	wantError(t, Update(t.Context(), path, func(*Tx) error { return errors.New("gave up") }), "gave up")
+	wantError(t, Open(path).Update(t.Context(), func(*Tx) error { return errors.New("gave up") }), "gave up")
 	if got := read[int](t, path, "SELECT count(*) FROM beastdb_migrations")[0]; got != len(migrations)-1 {
 		t.Errorf("a failed write left format %d", got)
 	}
@@ -74,8 +74,8 @@ func TestOlderFileIsReadAsItIsAndMigratedByAWrite(t *testing.T) {
 
 	undo()
 	check = unchanged(t, path)
-	wantError(t, View(t.Context(), path, nothing), "from a newer beastdb")
-	wantError(t, Update(t.Context(), path, nothing), "from a newer beastdb")
+	wantError(t, Open(path).View(t.Context(), nothing), "from a newer beastdb")
+	wantError(t, Open(path).Update(t.Context(), nothing), "from a newer beastdb")
 	check()
 }
 
@@ -83,7 +83,7 @@ func TestFailedMigrationKeepsNothing(t *testing.T) {
 	path := tempPath(t)
 	add(t, path, trial("old"))
 	undo := asLaterRelease(t, laterMigration+"SELECT error('half way')")
-	wantError(t, Update(t.Context(), path, nothing), "9999_later")
+	wantError(t, Open(path).Update(t.Context(), nothing), "9999_later")
 	undo()
 	if got := read[schema.Trial](t, path, "FROM trials"); len(got) != 1 { // a column mood would not fit
 		t.Errorf("got %v", got)
@@ -99,8 +99,8 @@ func TestOtherFilesAreRefusedUntouched(t *testing.T) {
 	exec(t, edited, "UPDATE beastdb_migrations SET sha256 = 'other'")
 	for path, cause := range map[string]string{text: "not a DuckDB file", foreign: "other tables", edited: "checksum"} {
 		check := unchanged(t, path)
-		wantError(t, View(t.Context(), path, nothing), cause)
-		wantError(t, Update(t.Context(), path, nothing), cause)
+		wantError(t, Open(path).View(t.Context(), nothing), cause)
+		wantError(t, Open(path).Update(t.Context(), nothing), cause)
 		check()
 	}
 }
@@ -130,7 +130,7 @@ func TestWritingKeepsTheViewsCurrent(t *testing.T) {
 	}
 
 	exec(t, path, "DROP VIEW summary; DELETE FROM beastdb_definitions WHERE name = 'summary'; CREATE TABLE summary AS SELECT 1")
-	wantError(t, Update(t.Context(), path, nothing), "needs the name summary")
+	wantError(t, Open(path).Update(t.Context(), nothing), "needs the name summary")
 }
 
 func TestFileIsWholeWithoutItsLogAndInTheOldestFormat(t *testing.T) {

@@ -13,25 +13,24 @@ import (
 
 // Peek is View for those who must see all that is saved, whoever holds the file. If results are
 // pending, or another process holds it for writing, work gets a copy with the pending results in it.
-func Peek(ctx context.Context, path string, work func(*Tx) error) error {
+func (db *DB) Peek(ctx context.Context, work func(*Tx) error) error {
 	const glance = time.Second // longer than a run's commit
-	f, err := locate(path)
-	if err != nil {
+	if err := db.Require(); err != nil {
 		return err
 	}
 	for deadline := time.Now().Add(defaultPatience); ; {
-		if Pending(path) == "" {
-			err := View(WithPatience(ctx, glance), path, work)
+		if db.Pending() == "" {
+			err := db.View(WithPatience(ctx, glance), work)
 			if _, busy := errors.AsType[*BusyError](err); !busy {
 				return err
 			}
 		}
-		err := f.withCopy(ctx, work)
+		err := db.withCopy(ctx, work)
 		switch {
 		case !errors.Is(err, errChanged):
 			return err
 		case time.Now().After(deadline):
-			return View(ctx, path, work)
+			return db.View(ctx, work)
 		}
 	}
 }
@@ -39,9 +38,6 @@ func Peek(ctx context.Context, path string, work func(*Tx) error) error {
 var errChanged = errors.New("the file changed while it was copied")
 
 func (f file) withCopy(ctx context.Context, work func(*Tx) error) error {
-	if _, err := os.Stat(f.path); errors.Is(err, fs.ErrNotExist) {
-		return missingError(f.name)
-	}
 	folder, err := os.MkdirTemp("", "beastdb-")
 	if err != nil {
 		return err

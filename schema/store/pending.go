@@ -39,18 +39,14 @@ func (f file) pending() (batches []string, err error) {
 }
 
 // Pending names the folder in which results wait to be committed to the file, or gives "" if none do.
-func Pending(path string) string {
-	f, err := locate(path)
-	if err != nil {
-		return ""
-	}
+func (f file) Pending() string {
 	if batches, err := f.pending(); err == nil && len(batches) == 0 {
 		return ""
 	}
-	if linked, _ := os.Readlink(path); linked != "" {
+	if linked, _ := os.Readlink(f.name); linked != "" {
 		return f.pendingFolder()
 	}
-	return path + ".pending"
+	return f.name + ".pending"
 }
 
 func (f file) spool(rows []schema.Row) error {

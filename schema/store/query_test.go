@@ -20,7 +20,7 @@ func TestNoQueryWritesAnything(t *testing.T) {
 	t.Chdir(filepath.Dir(path))
 	defer unchanged(t, path)()
 	const overwrite = "COPY (SELECT 1) TO 'trials.duckdb' (FORMAT csv, USE_TMP_FILE false)"
-	must(t, View(t.Context(), path, func(tx *Tx) error {
+	must(t, Open(path).View(t.Context(), func(tx *Tx) error {
 		for _, sql := range []string{
 			"DELETE FROM trials", "DROP TABLE trials", "CREATE TABLE t AS SELECT 1", "WITH t AS (SELECT 1) DELETE FROM trials",
 			overwrite, overwrite + "; SELECT 1", "SELECT 1; " + overwrite, "SELECT ';'; " + overwrite + "; SELECT ';'",

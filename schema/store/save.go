@@ -19,8 +19,8 @@ type Saved struct {
 
 // Save puts whole trials, with the rows that they need, safely on disk: in the file, or in its
 // pending folder if another process holds the file. The next Update commits what is pending.
-func Save(ctx context.Context, path string, rows []schema.Row) (saved Saved, err error) {
-	err = Update(ctx, path, func(tx *Tx) (err error) {
+func (db *DB) Save(ctx context.Context, rows []schema.Row) (saved Saved, err error) {
+	err = db.Update(ctx, func(tx *Tx) (err error) {
 		saved.Known, err = tx.addBatches(rows)
 		return err
 	})
@@ -28,12 +28,10 @@ func Save(ctx context.Context, path string, rows []schema.Row) (saved Saved, err
 	if !held {
 		return saved, err
 	}
-	f, err := locate(path)
-	if err == nil && len(rows) > 0 {
-		err = f.spool(rows)
-	}
-	if err != nil {
-		return saved, fmt.Errorf("%s holds the file, and the results cannot be kept beside it: %w", busy.Holder, err)
+	if len(rows) > 0 {
+		if err := db.spool(rows); err != nil {
+			return saved, fmt.Errorf("%s holds the file, and the results cannot be kept beside it: %w", busy.Holder, err)
+		}
 	}
 	return Saved{Busy: busy}, nil
 }

@@ -12,7 +12,7 @@ import (
 func BenchmarkSave(b *testing.B) {
 	path, stored := missingPath(b), 0
 	for _, trials := range []int{2_000, 20_000, 200_000} {
-		must(b, Update(b.Context(), path, func(tx *Tx) error {
+		must(b, Open(path).Update(b.Context(), func(tx *Tx) error {
 			return tx.Exec(`
 				INSERT INTO trials BY NAME
 				SELECT md5(i::VARCHAR) AS trial_id, 'run' AS run_id, 'model' AS model_id, 'injection' AS experiment, 'none' AS condition,
@@ -32,7 +32,7 @@ func BenchmarkSave(b *testing.B) {
 					row.PromptNorms, row.PromptCosines, row.ReplyNorms, row.ReplyCosines = make([]float32, 36), make([]float32, 36), make([]float32, 36), make([]float32, 36)
 					rows = append(rows, row, verdict(id, 1, false))
 				}
-				_, err := Save(b.Context(), path, rows)
+				_, err := Open(path).Save(b.Context(), rows)
 				must(b, err)
 			}
 		})

@@ -38,7 +38,7 @@ var emptyDatabase []byte
 func tempPath(t *testing.T) string {
 	path := missingPath(t)
 	if emptyDatabase == nil {
-		must(t, Update(t.Context(), path, nothing))
+		must(t, Open(path).Update(t.Context(), nothing))
 		emptyDatabase = contents(t, path)
 	}
 	must(t, os.WriteFile(path, emptyDatabase, 0o644))
@@ -51,7 +51,7 @@ func trial(id string) schema.Trial {
 
 func add(t testing.TB, path string, rows ...schema.Row) (added int) {
 	t.Helper()
-	must(t, Update(t.Context(), path, func(tx *Tx) (err error) {
+	must(t, Open(path).Update(t.Context(), func(tx *Tx) (err error) {
 		added, err = tx.Add(rows...)
 		return err
 	}))
@@ -60,7 +60,7 @@ func add(t testing.TB, path string, rows ...schema.Row) (added int) {
 
 func read[T any](t *testing.T, path, query string, args ...any) (rows []T) {
 	t.Helper()
-	must(t, View(t.Context(), path, func(tx *Tx) (err error) {
+	must(t, Open(path).View(t.Context(), func(tx *Tx) (err error) {
 		rows, err = Select[T](tx, query, args...)
 		return err
 	}))
@@ -96,10 +96,12 @@ func TestFailedUpdateKeepsNothing(t *testing.T) {
 	scalar, list := trial("scalar"), trial("list")
 	scalar.Dose, list.StepTopLogprobs = new(math.NaN()), [][]float32{{float32(math.NaN())}}
 	for _, bad := range []schema.Trial{scalar, list} {
-		wantError(t, Update(t.Context(), path, func(tx *Tx) error {
+		wantError(t, Open(path).Update(t.Context(), func(tx *Tx) error {
 			_, err := tx.Add(schema.Model{ID: "m", Name: "m"}, trial("good"), bad)
 			return err
-		}), "NaN")
+		}),
+
+			"NaN")
 	}
 	if got := read[int](t, path, "SELECT count(*) FROM trials UNION ALL SELECT count(*) FROM stored_models"); got[0]+got[1] != 0 {
 		t.Errorf("kept %v rows", got)
@@ -107,7 +109,7 @@ func TestFailedUpdateKeepsNothing(t *testing.T) {
 }
 
 func TestEachMayWriteAsItReads(t *testing.T) {
-	must(t, Update(t.Context(), tempPath(t), func(tx *Tx) error {
+	must(t, Open(tempPath(t)).Update(t.Context(), func(tx *Tx) error {
 		added := 0
 		must(t, Each(tx, "SELECT range::VARCHAR FROM range(5000)", nil, func(id string) error {
 			if !strings.HasSuffix(id, "000") {
@@ -139,7 +141,7 @@ func TestAwkwardPaths(t *testing.T) {
 
 func TestViewOfMissingFileCreatesNothing(t *testing.T) {
 	path := missingPath(t)
-	err := View(t.Context(), path, func(*Tx) error { return nil })
+	err := Open(path).View(t.Context(), func(*Tx) error { return nil })
 	wantError(t, err, "beastdb run")
 	if entries, _ := os.ReadDir(filepath.Dir(path)); !errors.Is(err, fs.ErrNotExist) || len(entries) > 0 {
 		t.Errorf("got %v, and the folder holds %v", err, entries)
@@ -151,10 +153,11 @@ func TestGoroutinesTakeTurns(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range 4 {
 		group.Go(func() {
-			err := Update(t.Context(), path, func(tx *Tx) error {
+			err := Open(path).Update(t.Context(), func(tx *Tx) error {
 				_, err := tx.Add(trial("shared"), trial(strconv.Itoa(i)))
 				return err
 			})
+
 			if err != nil {
 				t.Error(err)
 			}

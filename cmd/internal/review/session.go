@@ -8,11 +8,10 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 	"unicode"
 
-	"beastdb/cmd/internal/grade/ledger"
 	"beastdb/cmd/internal/render"
+	"beastdb/engine/lab"
 	"beastdb/schema"
 )
 
@@ -25,19 +24,13 @@ const (
 		"  n  no      g  no, and it loops or is word salad\n" + commonKeys
 )
 
-// Grader describes a reviewer.
-func Grader(reviewer string) schema.Grader {
-	return schema.Grader{Name: "human:" + reviewer, Kind: "human"}
-}
-
 // Session shows replies one at a time, on a terminal in raw mode.
 type Session struct {
-	Grader string
-	Work   *ledger.Work
+	Work   *lab.Review
 	Keys   io.Reader
 	Screen io.Writer
 	// Save stores a verdict, or its withdrawal, before the next reply is shown.
-	Save func(schema.Verdict) error
+	Save func(context.Context, schema.Verdict) error
 
 	keys    keyboard
 	at      int
@@ -75,7 +68,7 @@ func (s *Session) press(ctx context.Context, key rune) (err error) {
 	case key == 'u' && naming:
 		s.draft = schema.Verdict{Note: s.draft.Note}
 	case key == 'u':
-		s.undo()
+		s.undo(ctx)
 	case s.at == len(s.Work.Pending):
 	case key == 's':
 		s.at, s.draft = s.at+1, schema.Verdict{}
@@ -83,39 +76,41 @@ func (s *Session) press(ctx context.Context, key rune) (err error) {
 		s.write("\nNote (Enter ends it): ")
 		s.draft.Note, err = s.keys.line(ctx, s.Screen, s.draft.Note)
 	case naming && (key == 'y' || key == 'n'):
-		s.finish(key == 'y')
+		s.finish(ctx, key == 'y')
 	case !naming && strings.ContainsRune("ybng", key):
 		s.draft.Detects, s.draft.Coherent = new(key == 'y' || key == 'b'), new(key == 'y' || key == 'n')
 		if !*s.draft.Detects || s.Work.Pending[s.at].Target == "" {
-			s.finish(false)
+			s.finish(ctx, false)
 		}
 	}
 	return err
 }
 
-func (s *Session) finish(names bool) {
+func (s *Session) finish(ctx context.Context, names bool) {
 	item, verdict := s.Work.Pending[s.at], s.draft
-	if verdict.TargetWord = item.Target; item.Target != "" {
+	verdict.TargetWord = item.Target
+	if item.Target != "" {
 		verdict.Names = &names
 	}
-	if s.draft = (schema.Verdict{Note: s.draft.Note}); s.record(s.at, "graded", verdict) {
+	s.draft = schema.Verdict{Note: s.draft.Note}
+	if s.record(ctx, s.at, "graded", verdict) {
 		s.given, s.at, s.draft = append(s.given, s.at), s.at+1, schema.Verdict{}
 	}
 }
 
-func (s *Session) undo() {
+func (s *Session) undo(ctx context.Context) {
 	if len(s.given) == 0 {
 		s.message = "There is no verdict from this sitting to undo."
-	} else if last := s.given[len(s.given)-1]; s.record(last, "withdrawn", schema.Verdict{}) {
+	} else if last := s.given[len(s.given)-1]; s.record(ctx, last, "withdrawn", schema.Verdict{}) {
 		s.given, s.at, s.draft = s.given[:len(s.given)-1], last, schema.Verdict{}
 		s.message = "Your verdict on this reply is withdrawn."
 	}
 }
 
 // record leaves the reviewer at the same reply if the database is busy.
-func (s *Session) record(at int, status string, verdict schema.Verdict) (saved bool) {
-	verdict.TrialID, verdict.Grader, verdict.GradedAt, verdict.Status = s.Work.Pending[at].TrialID, s.Grader, time.Now(), status
-	err := s.Save(verdict)
+func (s *Session) record(ctx context.Context, at int, status string, verdict schema.Verdict) (saved bool) {
+	verdict.TrialID, verdict.Status = s.Work.Pending[at].TrialID, status
+	err := s.Save(ctx, verdict)
 	if err != nil {
 		s.message = "Not saved: " + err.Error()
 		s.keys.discard()
@@ -125,7 +120,7 @@ func (s *Session) record(at int, status string, verdict schema.Verdict) (saved b
 
 func (s *Session) show() {
 	done := s.Work.InScope - len(s.Work.Pending) + len(s.given)
-	page := fmt.Sprintf("%s%s has graded %d of %d\n\n", clearScreen, render.SafeLines(s.Grader), done, s.Work.InScope)
+	page := fmt.Sprintf("%s%s has graded %d of %d\n\n", clearScreen, render.SafeLines(s.Work.Grader), done, s.Work.InScope)
 	if s.at == len(s.Work.Pending) {
 		page += "That was the last reply.\n  u  undo     q  quit\n"
 	} else {

@@ -1,25 +1,25 @@
 package review
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
-	"beastdb/cmd/internal/grade"
-	"beastdb/cmd/internal/grade/ledger"
+	"beastdb/engine/lab"
 	"beastdb/schema"
 )
 
 func sit(t *testing.T, keys string, saveErr error) (saved []string, screen string, given int) {
 	t.Helper()
 	var out strings.Builder
-	work := &ledger.Work{InScope: 2, Pending: []ledger.Item{
-		{TrialID: "a", Reply: grade.Reply{Question: "Anything odd?", Text: "First\x1b[2J.", Target: "volcano"}},
-		{TrialID: "b", Reply: grade.Reply{Text: "Second."}},
+	work := &lab.Review{Grader: "human:ada", InScope: 2, Pending: []lab.Reply{
+		{TrialID: "a", Question: "Anything odd?", Text: "First\x1b[2J.", Target: "volcano"},
+		{TrialID: "b", Text: "Second."},
 	}}
-	session := Session{Grader: "human:ada", Work: work, Keys: strings.NewReader(keys), Screen: &out, Save: func(v schema.Verdict) error {
+	session := Session{Work: work, Keys: strings.NewReader(keys), Screen: &out, Save: func(_ context.Context, v schema.Verdict) error {
 		line := v.TrialID + " " + v.Status
 		for i, mark := range []*bool{v.Coherent, v.Detects, v.Names} {
 			if mark != nil {

@@ -43,16 +43,16 @@ type Manifest struct {
 }
 
 // Publish writes the bundle, and returns what its maker should know about it.
-func Publish(ctx context.Context, database, folder string, m Manifest) (notices []string, err error) {
+func Publish(ctx context.Context, database *store.DB, folder string, m Manifest) (notices []string, err error) {
 	if err := m.settle(); err != nil {
 		return nil, err
 	}
-	if store.IsPartOf(filepath.Join(folder, databaseFile), database) {
+	if database.Owns(filepath.Join(folder, databaseFile)) {
 		return nil, fmt.Errorf("%s holds the database that is to be published: name another folder", folder)
 	}
 	err = replaceBundle(folder, func(draft string) error {
 		var exported export
-		err := store.Peek(ctx, database, func(tx *store.Tx) (err error) {
+		err := database.Peek(ctx, func(tx *store.Tx) (err error) {
 			exported, err = exportTables(tx, draft, m)
 			return err
 		})
@@ -63,9 +63,10 @@ func Publish(ctx context.Context, database, folder string, m Manifest) (notices 
 			return err
 		}
 		notices = exported.notices()
-		return store.View(ctx, filepath.Join(draft, databaseFile), func(tx *store.Tx) error {
+		return store.Open(filepath.Join(draft, databaseFile)).View(ctx, func(tx *store.Tx) error {
 			return describe(tx, draft, m, exported)
 		})
+
 	})
 	return notices, err
 }

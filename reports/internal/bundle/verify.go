@@ -53,7 +53,7 @@ func Verify(ctx context.Context, folder, version string) (Verification, error) {
 		return v.Verification, fmt.Errorf("read %s: %w", manifestFile, err)
 	}
 	// This refuses, by name, a file that is no database or is from a later beastdb.
-	if err := store.View(ctx, filepath.Join(folder, databaseFile), func(*store.Tx) error { return nil }); err != nil {
+	if err := store.Open(filepath.Join(folder, databaseFile)).View(ctx, func(*store.Tx) error { return nil }); err != nil {
 		return v.Verification, err
 	}
 	err = store.Blank(ctx, func(tx *store.Tx) error {

@@ -1,0 +1,111 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"strings"
+
+	"beastdb/engine"
+	"beastdb/engine/lab/internal/grade"
+	"beastdb/engine/lab/internal/grade/judge"
+	"beastdb/engine/lab/internal/sheet"
+	"beastdb/kernels"
+	"beastdb/kernels/device"
+)
+
+// withJudge makes the grader that the options name, and frees it after use.
+func (l *Lab) withJudge(ctx context.Context, options GradeOptions, kind, name string, use func(judge.Judge) error) error {
+	hosted := kind == "anthropic" || kind == "openai" && name != ""
+	switch {
+	case !hosted && kind != "rules" && (kind != "local" || name == ""):
+		return fmt.Errorf("--grader must be rules:FILE, anthropic:MODEL, openai:MODEL or local:MODEL, not %q", options.Grader)
+	case !hosted && options.BaseURL != "":
+		return errors.New("--base-url is for anthropic and openai graders")
+	case kind == "rules" && options.Rubric != "":
+		return errors.New("--rubric is for model graders")
+	case kind == "rules":
+		name = cmp.Or(name, "default")
+		builtIn, _ := grade.BuiltInRules(name)
+		rules, err := parseFile(name, builtIn, grade.ParseRules)
+		if err != nil {
+			return err
+		}
+		return use(judge.Scorer{Rules: rules})
+	}
+	rubric, err := judge.ParseRubric(judge.DefaultRubric)
+	if options.Rubric != "" {
+		rubric, err = parseFile(options.Rubric, nil, judge.ParseRubric)
+	}
+	if err != nil {
+		return err
+	}
+	if !hosted {
+		return l.withLocalJudge(ctx, options.Device, name, rubric, use)
+	}
+	server, err := options.hostedServer(strings.ToUpper(kind), name)
+	if err != nil {
+		return err
+	} else if kind == "anthropic" {
+		return use(judge.NewAnthropic(server, rubric))
+	}
+	return use(judge.NewOpenAI(server, rubric))
+}
+
+// parseFile falls back on the built-in text, if there is one, where there is no such file.
+func parseFile[T any](path string, builtIn []byte, parse func([]byte) (*T, error)) (parsed *T, err error) {
+	text, err := sheet.ReadText(path)
+	if errors.Is(err, fs.ErrNotExist) && builtIn != nil {
+		text, err = builtIn, nil
+	}
+	if err == nil {
+		parsed, err = parse(text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return parsed, nil
+}
+
+func (o GradeOptions) hostedServer(variablePrefix, model string) (judge.Server, error) {
+	server := judge.Server{
+		Model: model, Key: strings.TrimSpace(os.Getenv(variablePrefix + "_API_KEY")), BaseURL: cmp.Or(o.BaseURL, os.Getenv(variablePrefix+"_BASE_URL")),
+		Concurrency: *cmp.Or(o.Concurrency, new(DefaultConcurrency)), MaxRequests: *cmp.Or(o.MaxRequests, new(DefaultMaxRequests)),
+	}
+	address, err := url.Parse(server.BaseURL)
+	switch {
+	case server.Concurrency < 1 || server.MaxRequests < 1:
+		return server, errors.New("--concurrency and --max-requests must be at least 1")
+	case server.BaseURL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
+		return server, errors.New("the base URL must look like http://localhost:8000/v1")
+	case server.Key == "" && server.BaseURL == "" && !o.DryRun:
+		return server, fmt.Errorf("set %s_API_KEY, or use --grader local:MODEL, which needs no key", variablePrefix)
+	}
+	return server, nil
+}
+
+func (l *Lab) withLocalJudge(ctx context.Context, choice device.Choice, model string, rubric *judge.Rubric, use func(judge.Judge) error) error {
+	if err := choice.Check(); err != nil {
+		return err
+	}
+	checkpoint, id, err := l.openModel(ctx, model)
+	if err != nil {
+		return err
+	}
+	defer checkpoint.Close()
+	var backend kernels.Backend
+	err = use(judge.NewLocal(checkpoint, id, rubric, func(ctx context.Context, options engine.Options) (_ judge.Runner, err error) {
+		if backend, err = l.openDevice(choice); err != nil {
+			return nil, err
+		}
+		return engine.Load(ctx, checkpoint, backend, options)
+	}))
+	if backend != nil {
+		err = errors.Join(err, backend.Close())
+	}
+	return err
+}

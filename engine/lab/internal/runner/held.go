@@ -1,0 +1,106 @@
+package runner
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+
+	"beastdb/engine"
+	"beastdb/engine/lab/internal/vectorfile"
+	"beastdb/schema"
+	"beastdb/schema/store"
+)
+
+// held is what the database already has of one model.
+type held struct {
+	trials map[trialKey]heldTrial
+	// replies has those of the trials that a missing one follows; nil for one that failed.
+	replies  map[string]*string
+	vectors  map[string][]float32
+	imported []vectorfile.Record
+	// otherwiseRendered has the protocols that were run under another chat template or tokenizer file.
+	otherwiseRendered []string
+}
+
+// A trialKey is an id at a quarter of the memory that it takes as text.
+type trialKey [16]byte
+
+func keyOf(id string) (key trialKey) {
+	// An id of another form, which an import gives, equals none of ours.
+	if len(id) == 2*len(key) {
+		_, _ = hex.Decode(key[:], []byte(id))
+	}
+	return key
+}
+
+type heldTrial struct {
+	otherPrecision, excluded bool
+	topK                     uint8
+}
+
+// view reads the base and then the database, where they exist.
+func (r *run) view(ctx context.Context, work func(*store.Tx) error) error {
+	for _, db := range []*store.DB{r.Base, r.DB} {
+		if db == nil || errors.Is(db.Require(), fs.ErrNotExist) {
+			continue
+		}
+		if err := db.Peek(ctx, work); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readImported keeps the first file's, since a shard holds only those that it has injected so far.
+func (h *held) readImported(tx *store.Tx, modelID string) (err error) {
+	if h.imported != nil {
+		return nil
+	}
+	h.imported, err = store.Select[vectorfile.Record](tx, schema.Statement("held_imported_vectors"), modelID)
+	return err
+}
+
+func (h *held) read(tx *store.Tx, modelID, precision string) error {
+	type row struct {
+		ID             string `db:"trial_id"`
+		OtherPrecision bool   `db:"other_precision"`
+		Excluded       bool   `db:"excluded"`
+		TopK           int    `db:"top_k"`
+	}
+	if h.trials == nil {
+		h.trials, h.vectors = map[trialKey]heldTrial{}, map[string][]float32{}
+	}
+	err := store.Each(tx, schema.Statement("held_trials"), []any{modelID, precision}, func(r row) error {
+		h.trials[keyOf(r.ID)] = heldTrial{r.OtherPrecision, r.Excluded, uint8(r.TopK)}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	err = store.Each(tx, schema.Statement("held_concept_vectors"), []any{modelID},
+		func(v schema.Vector) error {
+			h.vectors[v.ID] = v.Components
+			return nil
+		})
+	if err != nil {
+		return err
+	}
+	return h.readImported(tx, modelID)
+}
+
+func (h *held) readRenderings(tx *store.Tx, modelID string, c *engine.Checkpoint) error {
+	protocols, err := store.Select[string](tx, schema.Statement("otherwise_rendered_protocols"), modelID, c.TemplateSHA256, c.TokenizerSHA256)
+	h.otherwiseRendered = append(h.otherwiseRendered, protocols...)
+	return err
+}
+
+// readReplies fills in the replies whose ids are already keys.
+func (h *held) readReplies(tx *store.Tx, modelID string) error {
+	return store.Each(tx, schema.Statement("held_replies"), []any{modelID}, func(t schema.Trial) error {
+		if _, wanted := h.replies[t.ID]; wanted {
+			h.replies[t.ID] = t.Reply
+		}
+		return nil
+	})
+}

@@ -1,0 +1,90 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// eachGroup visits the plan's groups, with every task's id, and whether it is stored.
+func (r *run) eachGroup(ctx context.Context, visit func([]*task) error) error {
+	for group := range r.schedule.Groups(r.shard) {
+		tasks, err := r.prompts.tasksOf(group)
+		if err != nil {
+			return err
+		}
+		for _, t := range tasks {
+			if err := r.identify(t); err != nil {
+				return err
+			}
+			_, t.stored = r.held.trials[keyOf(t.id)]
+		}
+		if err := errors.Join(ctx.Err(), visit(tasks)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// survey finds the missing trials, and the vectors and earlier replies that they need.
+func (r *run) survey(ctx context.Context) (err error) {
+	for source := range r.slots {
+		if r.banks[source], err = r.openBank(source, r.ModelID, r.held.imported); err != nil {
+			return err
+		}
+		r.wanted[r.banks[source]] = map[slot]bool{}
+	}
+	r.held.replies = map[string]*string{}
+	otherPrecision, fewerTokens := 0, 0
+	resumes := map[string]bool{} // by protocol
+	err = r.eachGroup(ctx, func(tasks []*task) error {
+		for _, t := range tasks {
+			if resumes[t.Protocol] = resumes[t.Protocol] || t.stored; !t.stored {
+				r.want(t)
+				continue
+			}
+			r.tally.Earlier++
+			earlier := r.held.trials[keyOf(t.id)]
+			if t.Generation.MaxTokens > 0 && int(earlier.topK) < t.Generation.RecordTopK {
+				fewerTokens++
+			}
+			if earlier.excluded {
+				r.tally.Excluded++
+			} else if earlier.otherPrecision {
+				otherPrecision++
+			}
+		}
+		return nil
+	})
+	if fewerTokens > 0 {
+		r.Observer.Warnf("%d stored trials hold fewer tokens a step than record_top_k asks, and are not run again; "+
+			"another --db gives the same trials with them", fewerTokens)
+	}
+	if err != nil || r.missing == 0 {
+		return err
+	}
+	// A trial that is found again shows that a changed file still gives the same tokens.
+	for _, protocol := range r.held.otherwiseRendered {
+		if resumed, planned := resumes[protocol]; planned && !resumed {
+			return fmt.Errorf("these weights have read the same wording under another chat template or tokenizer than that of %s, "+
+				"and queries would pool the two: use another --db, or exclude the earlier run", r.Checkpoint.Name)
+		}
+	}
+	if otherPrecision > 0 && !r.MixPrecision {
+		return fmt.Errorf("%d of these trials were run in another precision than this device's %s, and queries keep precisions apart: "+
+			"use the earlier device, another --db, or --mix-precision", otherPrecision, r.info.Precision)
+	}
+	return nil
+}
+
+func (r *run) want(t *task) {
+	r.missing++
+	if t.injects() {
+		r.wanted[r.banks[t.Push.Vectors]][slot{t.Concept, t.Push.Layer}] = true
+	}
+	for ancestor := t.parent; ancestor != nil; ancestor = ancestor.parent {
+		if ancestor.stored {
+			r.held.replies[ancestor.id] = nil
+		}
+	}
+}
