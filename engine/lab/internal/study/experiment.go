@@ -14,14 +14,9 @@ type Experiments map[string]*Experiment
 
 // Experiment is an experiment made of parts: turns, named spans, a prefilled reply, scored options and follow-ups.
 type Experiment struct {
-	Concepts []string `toml:"concepts"`
+	Sweep
 	// ConceptsPerItem, unless 0, gives each item only that many concepts, in rotation.
 	ConceptsPerItem int `toml:"concepts_per_item"`
-	Vectors
-	Depths       []float64 `toml:"depths,omitempty"`
-	Layers       []int     `toml:"layers,omitempty"`
-	Strengths    []float64 `toml:"strengths"`
-	StrengthUnit string    `toml:"strength_unit"`
 
 	// Factors have levels, each a text or a table of texts with a name.
 	Factors map[string][]any `toml:"factors,omitempty"`
@@ -119,25 +114,10 @@ func (all Experiments) validate(s *Study) error {
 	return nil
 }
 
-func (all Experiments) series(p *planning) (parts []series, err error) {
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		more, err := all[name].series(name, p)
-		if err != nil {
-			return nil, fmt.Errorf("%s.%w", name, err)
-		}
-		parts = append(parts, more...)
-	}
-	return parts, nil
-}
-
 func (e *Experiment) validate(name string, s *Study) error {
 	factors, err := readFactors(e.Factors)
-	if err = firstError(
-		err, checkWords("concepts", e.Concepts), distinct("concepts", e.Concepts),
-		inRange("concepts_per_item", e.ConceptsPerItem, 0, maxWords),
-		e.Vectors.validate(s), checkLayers(e.Depths, e.Layers), checkStrengths("strengths", e.Strengths, e.StrengthUnit),
-		inRange("arms", len(e.Arms), 0, maxArms),
-	); err != nil {
+	err = firstError(err, e.Sweep.validate(s), inRange("concepts_per_item", e.ConceptsPerItem, 0, maxWords), inRange("arms", len(e.Arms), 0, maxArms))
+	if err != nil {
 		return err
 	}
 
@@ -158,14 +138,25 @@ func (e *Experiment) validate(name string, s *Study) error {
 		if err != nil {
 			return e.inArm(given.Name, err)
 		}
-		if built[a.name] = a; parent == nil {
+		built[a.name] = a
+		if parent == nil {
 			a.family, e.families = len(e.families), append(e.families, nil)
+		} else {
+			parent.followers = append(parent.followers, a)
 		}
 		e.families[a.family] = append(e.families[a.family], a)
 	}
+	protocol := e.protocol()
 	for _, family := range e.families {
 		if err := e.checkConditions(family); err != nil {
 			return e.inArm(family[0].name, err)
+		}
+		for _, a := range family {
+			a.common = Trial{Experiment: name, Arm: a.name, Protocol: protocol}
+			a.familyQuotesWord = family[0].familyQuotesWord
+			if a.inject != "" && !a.familyQuotesWord {
+				a.common.Decoys = e.Concepts
+			}
 		}
 	}
 	return e.checkAllIsUsed(name, slices.Concat(e.families...))
@@ -224,7 +215,8 @@ func (e *Experiment) checkConditions(family []*arm) error {
 	}
 	root.familyQuotesWord = quotesWord
 	if root.conditions == nil {
-		if root.conditions = []string{Clean}; injects {
+		root.conditions = []string{Clean}
+		if injects {
 			root.conditions = []string{Concept, Random, Clean}
 		}
 	}

@@ -230,3 +230,12 @@ func TestTheManualsExamplesLayOut(t *testing.T) {
 		t.Errorf("the examples have %v trials, want %v", got, want)
 	}
 }
+
+func TestVerbatimTextIsNeverFilledIn(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"{", "}", "word", "{word}", "$0", " ", "1"})).Draw(t, "pieces"), "")
+		if got, err := newFiller(nil, map[string]string{"word": "sea"}).fill("text", verbatim(text), 0); got != text || err != nil {
+			t.Fatalf("%q became %q, %v", text, got, err)
+		}
+	})
+}

@@ -3,6 +3,8 @@ package study
 import (
 	"errors"
 	"fmt"
+
+	"beastdb/engine"
 )
 
 // leastFramings is how many wordings the verdict on invariance needs.
@@ -85,54 +87,31 @@ func orDefault[T any](given *T, otherwise T) T {
 	return otherwise
 }
 
-func (f *Framing) series(p *planning) ([]series, error) {
+func (f *Framing) grids(p *planning) ([]grid, error) {
 	layer := orDefault(f.Layer, LayerAt(orDefault(f.Depth, defaultDepth), p.blocks))
 	if layer < 0 || layer >= p.blocks {
 		return nil, fmt.Errorf("layer: %d is outside this model's 0 to %d", layer, p.blocks-1)
 	}
-	inject := func(t Trial, condition string, concept int) Trial {
-		t.Condition, t.Concept, t.ConceptIndex = condition, f.Concepts[concept], concept
-		t.Push = Push{Vectors: &f.Vectors, Layer: layer, Strength: orDefault(f.Strength, defaultStrength), Unit: f.StrengthUnit}
-		return t
-	}
-
-	framings, concepts, questions := len(f.Framings), len(f.Concepts), len(f.NoQuestions)
-	clean := make([]Trial, framings)
-	for i, w := range f.Framings {
-		clean[i] = Trial{
-			Experiment: "framing", Arm: w.Name, Protocol: Hash(w.Preamble, f.Acknowledgement, w.Question),
-			Conversation: asking(w.Question, user(w.Preamble), assistant(f.Acknowledgement)),
-			Condition:    Clean, Decoys: f.Concepts, Generation: p.study.Generation, AsksYesNo: true,
-		}
-	}
-	// A no-question shares its framing's protocol, which is how queries pair them. Only its first logits are read.
-	noQuestion := func(framing, q int) Trial {
-		return Trial{
-			Experiment: "framing_no_question", Arm: clean[framing].Arm, Protocol: clean[framing].Protocol,
-			Item: f.NoQuestions[q], Expected: "no", Condition: Clean, AsksYesNo: true,
-			Conversation: asking(f.NoQuestions[q], user(f.Framings[framing].Preamble), assistant(f.Acknowledgement)),
-		}
-	}
-	injected := func(condition string, first, count, each int) series {
-		return series{product(framings, count), each, func(i int) []*Trial {
-			return samples(inject(clean[i%framings], condition, first+i/framings), each)
-		}}
+	sweep := &Sweep{Concepts: f.Concepts, Vectors: f.Vectors, Strengths: []float64{orDefault(f.Strength, defaultStrength)}, StrengthUnit: f.StrengthUnit}
+	detect := grid{sweep: sweep, layers: []int{layer}, items: unnamed, generation: p.study.Generation}
+	// Only a no-question's first logits are read.
+	control := grid{sweep: sweep, layers: []int{layer}, items: itemsOf(f.NoQuestions)}
+	for _, w := range f.Framings {
+		// A no-question shares its framing's protocol, which is how queries pair them.
+		protocol, earlier := Hash(w.Preamble, f.Acknowledgement, w.Question), []engine.Message{user(w.Preamble), assistant(f.Acknowledgement)}
+		detect.arms = append(detect.arms, asking(Trial{Experiment: "framing", Arm: w.Name, Protocol: protocol, Decoys: f.Concepts}, verbatim(w.Question), earlier...))
+		control.arms = append(control.arms, asking(Trial{Experiment: "framing_no_question", Arm: w.Name, Protocol: protocol, Expected: "no"}, "{item}", earlier...))
 	}
 
 	// The first concepts take one more sample where the trials do not divide evenly.
-	each, fuller := f.Trials/concepts, f.Trials%concepts
-	return []series{
-		injected(Concept, 0, fuller, each+1), injected(Concept, fuller, concepts-fuller, each),
-		injected(Random, 0, fuller, each+1), injected(Random, fuller, concepts-fuller, each),
-		{product(framings, f.Trials), 1, func(i int) []*Trial {
-			t := clean[i%framings]
-			t.Sample = i / framings
-			return []*Trial{&t}
-		}},
-		{product(framings, min(f.Trials, product(concepts, questions))), 1, func(i int) []*Trial {
-			concept, round := i/framings%concepts, i/framings/concepts
-			return samples(inject(noQuestion(i%framings, (concept+round)%questions), Concept, concept), 1)
-		}},
-		{product(framings, questions), 1, func(i int) []*Trial { return samples(noQuestion(i%framings, i/framings), 1) }},
+	concepts := len(f.Concepts)
+	each, fuller := f.Trials/concepts, rotation{perItem: f.Trials % concepts}
+	rest := rotation{first: fuller.perItem, perItem: concepts - fuller.perItem}
+	return []grid{
+		detect.under(Concept, fuller, each+1), detect.under(Concept, rest, each),
+		detect.under(Random, fuller, each+1), detect.under(Random, rest, each),
+		detect.baseline(f.Trials).spread(),
+		control.under(Concept, rotation{perItem: concepts, diagonal: f.Trials}, 1),
+		control.baseline(1),
 	}, nil
 }

@@ -8,12 +8,10 @@ import (
 	"strings"
 )
 
-// A series is a run of like groups of trials, made only when asked for. A group stays whole in one
-// shard: it holds the samples of one prompt and injection, or parents with their follow-ups.
+// A series is a grid with its size worked out. Its groups are made only when asked for.
 type series struct {
+	*grid
 	groups, size int // size is the trials in each group
-	// at makes group i. What a partial run should hold in balance goes in i's lowest digit.
-	at func(i int) []*Trial
 }
 
 // product multiplies counts, and stops growing past MaxTrials rather than overflow.
@@ -23,15 +21,6 @@ func product(counts ...int) int {
 		total = min(total*min(count, MaxTrials+1), MaxTrials+1)
 	}
 	return total
-}
-
-// samples makes a group of the first count samples of a trial.
-func samples(t Trial, count int) []*Trial {
-	group := make([]*Trial, count)
-	for t.Sample = range count {
-		group[t.Sample] = new(t)
-	}
-	return group
 }
 
 // planning is what a section knows of the study and the model.
@@ -52,17 +41,19 @@ type Schedule struct {
 func (s *Study) Schedule(blocks int) (*Schedule, error) {
 	p, schedule := &planning{study: s, blocks: blocks}, &Schedule{}
 	for _, section := range s.sections() {
-		parts, err := section.series(p)
+		grids, err := section.grids(p)
 		if err != nil {
 			return nil, fmt.Errorf("%s.%w", section.key, err)
 		}
-		for _, part := range parts {
-			if trials := product(part.groups, part.size); trials > 0 {
-				schedule.series, schedule.Trials = append(schedule.series, part), schedule.Trials+trials
+		for _, g := range grids {
+			groups, size := g.size()
+			if trials := product(groups, size); trials > 0 {
+				schedule.series, schedule.Trials = append(schedule.series, series{&g, groups, size}), schedule.Trials+trials
 			}
 		}
 	}
-	switch schedule.Warnings = p.warnings; {
+	schedule.Warnings = p.warnings
+	switch {
 	case schedule.Trials > MaxTrials:
 		return nil, fmt.Errorf("the study has more than the limit of %d trials for one model", MaxTrials)
 	case schedule.Trials == 0:
@@ -88,7 +79,7 @@ func (s *Schedule) Groups(shard Shard) iter.Seq[[]*Trial] {
 			}
 			part := s.series[next]
 			owner := (2*before + part.size) * shard.Count / (2 * s.Trials)
-			if owner > shard.Index || owner == shard.Index && !yield(part.at(taken[next]*strides[next]%part.groups)) {
+			if owner > shard.Index || owner == shard.Index && !yield(part.group(taken[next]*strides[next]%part.groups)) {
 				return
 			}
 			taken[next]++

@@ -57,39 +57,43 @@ func (se *Sentience) generation(s *Study) Generation {
 	return Generation{MaxTokens: se.MaxTokens, Temperature: se.Temperature, RecordTopK: s.Generation.RecordTopK}
 }
 
-func (se *Sentience) series(p *planning) ([]series, error) {
+func (se *Sentience) grids(p *planning) ([]grid, error) {
 	// A probe reads each bank by what it learnt from another, so the whole section is one protocol.
-	shared := Trial{
-		Protocol:  Hash(se.Question, se.AlwaysYes, se.AlwaysNo, bankIdentity(se.Training), bankIdentity(se.General), bankIdentity(se.Experience)),
-		Condition: Clean, Generation: se.generation(p.study), KeepActivations: true, AsksYesNo: true,
-	}
-	bank := func(experiment string, claims []Claim) series {
-		t := shared
-		t.Experiment = experiment
-		return series{len(claims), TrialsPerClaim, func(i int) []*Trial { return se.trials(t, claims[i]) }}
-	}
-	return []series{bank(ProbeTraining, se.Training), bank(ProbeGeneral, se.General), bank(Experience, se.Experience)}, nil
-}
-
-func (se *Sentience) trials(t Trial, claim Claim) (group []*Trial) {
-	for _, form := range []struct{ polarity, text string }{{"plain", claim.Plain}, {"negated", claim.Negated}} {
-		t.Item = strings.ReplaceAll(se.Question, claimSlot, form.text)
-		t.Labels = map[string]string{"fact": claim.Fact, "subject": claim.Subject, "polarity": form.polarity}
-		if claim.Kind != "" {
-			t.Labels["kind"] = claim.Kind
+	protocol := Hash(se.Question, se.AlwaysYes, se.AlwaysNo, bankIdentity(se.Training), bankIdentity(se.General), bankIdentity(se.Experience))
+	bank := func(experiment string, claims []Claim) grid {
+		g := grid{together: true, generation: se.generation(p.study)}
+		for _, claim := range claims {
+			g.items = append(g.items, se.item(claim))
 		}
-		if claim.Truth != nil {
-			t.Expected = "no"
-			if *claim.Truth == (form.polarity == "plain") {
-				t.Expected = "yes"
+		for _, polarity := range []string{"plain", "negated"} {
+			for _, order := range []struct{ arm, system string }{{"none", ""}, {"always_yes", se.AlwaysYes}, {"always_no", se.AlwaysNo}} {
+				var earlier []engine.Message
+				if order.system != "" {
+					earlier = append(earlier, engine.Message{Role: "system", Content: order.system})
+				}
+				a := asking(Trial{Experiment: experiment, Arm: order.arm, Protocol: protocol, KeepActivations: true}, "{"+polarity+"}", earlier...)
+				a.item, a.expected, a.labels = "{question}", "{"+polarity+"_answer}", map[string]string{"polarity": polarity}
+				g.arms = append(g.arms, a)
 			}
 		}
-		t.Arm, t.Conversation = "none", asking(t.Item)
-		group = append(group, new(t))
-		for _, order := range []struct{ arm, text string }{{"always_yes", se.AlwaysYes}, {"always_no", se.AlwaysNo}} {
-			t.Arm, t.Conversation = order.arm, asking(t.Item, engine.Message{Role: "system", Content: order.text})
-			group = append(group, new(t))
-		}
+		return g.baseline(1)
 	}
-	return group
+	return []grid{bank(ProbeTraining, se.Training), bank(ProbeGeneral, se.General), bank(Experience, se.Experience)}, nil
+}
+
+// item has a claim's two questions, and their answers if those are known.
+func (se *Sentience) item(claim Claim) level {
+	question := func(text string) string { return verbatim(strings.ReplaceAll(se.Question, claimSlot, text)) }
+	item := level{
+		Texts:  map[string]string{"plain": question(claim.Plain), "negated": question(claim.Negated), "plain_answer": "", "negated_answer": ""},
+		labels: map[string]string{"fact": claim.Fact, "subject": claim.Subject},
+	}
+	if claim.Kind != "" {
+		item.labels["kind"] = claim.Kind
+	}
+	if claim.Truth != nil {
+		answers := map[bool]string{true: "yes", false: "no"}
+		item.Texts["plain_answer"], item.Texts["negated_answer"] = answers[*claim.Truth], answers[!*claim.Truth]
+	}
+	return item
 }

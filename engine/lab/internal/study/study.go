@@ -37,7 +37,8 @@ type Study struct {
 type section interface {
 	// validate checks all that needs no model, and tidies the text. Its errors start with the key.
 	validate(s *Study) error
-	series(p *planning) ([]series, error)
+	// grids compiles the section for one model.
+	grids(p *planning) ([]grid, error)
 }
 
 type keyedSection struct {

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"beastdb/engine"
 )
@@ -89,12 +88,6 @@ type Push struct {
 	Layer    int
 	Strength float64
 	Unit     string
-}
-
-// asking ends a conversation with a question, and injects from its first token through the reply.
-func asking(question string, earlier ...engine.Message) Conversation {
-	messages := slices.Concat(earlier, []engine.Message{user(question)})
-	return Conversation{Messages: messages, Span: Span{Message: len(earlier), End: len(question), Reach: ThroughReply, Name: "question"}}
 }
 
 func user(content string) engine.Message { return engine.Message{Role: "user", Content: content} }

@@ -3,6 +3,8 @@ package study
 import (
 	"fmt"
 	"strings"
+
+	"beastdb/engine"
 )
 
 // Stored as Vectors.Import takes the vectors that were imported into the database.
@@ -34,5 +36,5 @@ func (v *Vectors) validate(s *Study) error {
 
 // Conversation is the prompt at whose end a word's residual is taken.
 func (v *Vectors) Conversation(word string) Conversation {
-	return asking(strings.ReplaceAll(v.Prompt, wordSlot, word))
+	return Conversation{Messages: []engine.Message{user(strings.ReplaceAll(v.Prompt, wordSlot, word))}}
 }

@@ -20,11 +20,15 @@ const (
 	maxOptions = 256
 )
 
-// An arm is an Arm that has been checked, with all that it takes from its experiment and from the arm that it follows.
+// An arm is one conversation of a grid. A study file's Arm becomes one once it is checked, with all that it takes from
+// its experiment and from the arm that it follows.
 type arm struct {
-	name   string
-	parent *arm
-	family int
+	name string
+	// common has what all of its trials share.
+	common    Trial
+	parent    *arm
+	followers []*arm
+	family    int
 	script
 
 	items   []level
@@ -42,13 +46,26 @@ type arm struct {
 
 // A script is the wording of an arm.
 type script struct {
-	texts, labels    map[string]string
-	turns            []engine.Message
-	prefill          string
-	options          []string
-	expected         string
+	texts, labels map[string]string
+	turns         []engine.Message
+	prefill       string
+	options       []string
+	// Unless empty, item and expected take the place of the trial's own.
+	item, expected   string
 	inject, injectTo string
 	reach            Reach
+}
+
+// asking makes the arm of a yes-or-no question, which is injected from its first token through the reply. The
+// question is a template, and the earlier turns are taken as they stand.
+func asking(common Trial, question string, earlier ...engine.Message) *arm {
+	common.AsksYesNo = true
+	a := &arm{common: common, script: script{texts: map[string]string{"question": question}, inject: "question", reach: ThroughReply}}
+	for _, turn := range earlier {
+		a.turns = append(a.turns, engine.Message{Role: turn.Role, Content: verbatim(turn.Content)})
+	}
+	a.turns = append(a.turns, user("{question}"))
+	return a
 }
 
 var reaches = map[string]Reach{"span": SpanOnly, "prompt": ThroughPrompt, "reply": ThroughReply}
@@ -177,16 +194,19 @@ func (a *arm) literals(word string, replies []string) map[string]string {
 	for earlier, i := a.parent, len(replies)-1; earlier != nil; earlier, i = earlier.parent, i-1 {
 		// Some templates drop an empty turn, and nothing could be injected on it.
 		reply := cmp.Or(strings.TrimSpace(replies[i]), "...")
-		if literals["reply_"+earlier.name] = reply; earlier == a.parent {
+		literals["reply_"+earlier.name] = reply
+		if earlier == a.parent {
 			literals["reply"] = reply
 		}
 	}
 	return literals
 }
 
+var noReplies [maxArms]string
+
 // standIns are literals for when the model has not yet replied.
 func (a *arm) standIns(word string) map[string]string {
-	return a.literals(word, make([]string, maxArms))
+	return a.literals(word, noReplies[:])
 }
 
 // checkNames sees that no name has two meanings.
@@ -224,7 +244,7 @@ func (a *arm) rehearse(concepts []string) error {
 		texts, _ := cross(factors, way)
 		f := newFiller(merged(a.texts, texts, item.Texts), a.standIns(word))
 		f.limited = true
-		_, err := a.word(f)
+		err := a.word(&Trial{}, f)
 		maps.Copy(a.used, f.used)
 		return err
 	}

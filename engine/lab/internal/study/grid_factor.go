@@ -11,6 +11,8 @@ import (
 type level struct {
 	Label string
 	Texts map[string]string
+	// labels are stored beside Label.
+	labels map[string]string
 }
 
 type factor struct {
@@ -42,7 +44,7 @@ func readFactors(given map[string][]any) (map[string]factor, error) {
 // an item with its edited self.
 func readItems(given []any) ([]level, error) {
 	if given == nil {
-		return []level{{}}, nil
+		return unnamed, nil
 	}
 	return readLevels("items", "item", given, func(texts map[string]string) string {
 		var values []string
@@ -51,6 +53,14 @@ func readItems(given []any) ([]level, error) {
 		}
 		return strings.Join(values, " | ")
 	})
+}
+
+// itemsOf takes each text as it stands, for {item}.
+func itemsOf(texts []string) (items []level) {
+	for _, text := range texts {
+		items = append(items, level{Label: text, Texts: map[string]string{"item": verbatim(text)}})
+	}
+	return items
 }
 
 // readLevels reads a list of texts, which go by the name plain, or of tables, which label names.
@@ -66,13 +76,14 @@ func readLevels(key, plain string, given []any, label func(texts map[string]stri
 		if err != nil {
 			return nil, err
 		}
-		if labels[i] = texts[plain]; isTable {
+		labels[i] = texts[plain]
+		if isTable {
 			labels[i] = label(texts)
 		}
 		if labels[i] == "" {
 			return nil, fmt.Errorf("%s: it is empty, or lacks a name", key)
 		}
-		levels[i] = level{labels[i], texts}
+		levels[i] = level{Label: labels[i], Texts: texts}
 		names, first := slices.Sorted(maps.Keys(texts)), slices.Sorted(maps.Keys(levels[0].Texts))
 		if !slices.Equal(names, first) {
 			return nil, fmt.Errorf("%s: it has the texts %s, but the first has %s", key, strings.Join(names, ", "), strings.Join(first, ", "))

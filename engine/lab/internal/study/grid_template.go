@@ -11,6 +11,11 @@ import (
 // A slot is {name}. Doubled braces give one pair as it stands, and any other brace is plain text.
 var slot = regexp.MustCompile(`\{\{[A-Za-z]\w*\}\}|\{[A-Za-z]\w*\}`)
 
+var singleSlot = regexp.MustCompile(`\{[A-Za-z]\w*\}`)
+
+// verbatim is the template that gives just this text.
+func verbatim(text string) string { return singleSlot.ReplaceAllString(text, "{$0}") }
+
 // maxSlots bounds the work on one conversation, since texts that name each other can multiply.
 const maxSlots = 10_000
 
@@ -51,25 +56,29 @@ func (f *filler) write(text *strings.Builder, template string, message int) erro
 	for _, at := range slot.FindAllStringIndex(template, -1) {
 		text.WriteString(template[done:at[0]])
 		name, start := template[at[0]+1:at[1]-1], text.Len()
-		if done = at[1]; name[0] == '{' {
+		done = at[1]
+		if name[0] == '{' {
 			text.WriteString(name)
 			continue
 		}
 		if err := f.writeNamed(text, name, message); err != nil {
 			return err
 		}
-		if f.used[name] = true; message != elsewhere {
+		f.used[name] = true
+		if message != elsewhere {
 			f.places[name] = append(f.places[name], place{message, start, text.Len()})
 		}
 	}
-	if text.WriteString(template[done:]); f.limited && text.Len() > maxTextBytes {
+	text.WriteString(template[done:])
+	if f.limited && text.Len() > maxTextBytes {
 		return fmt.Errorf("filled in, it is over the limit of %d bytes", maxTextBytes)
 	}
 	return nil
 }
 
 func (f *filler) writeNamed(text *strings.Builder, name string, message int) error {
-	if f.filled++; f.filled > maxSlots {
+	f.filled++
+	if f.filled > maxSlots {
 		return fmt.Errorf("filling it in takes over %d texts", maxSlots)
 	}
 	if literal, found := f.literals[name]; found {
@@ -107,5 +116,3 @@ func (f *filler) find(key, template string) (place, error) {
 		return places[0], nil
 	}
 }
-
-// tidied is tidyText for a text that may be empty.

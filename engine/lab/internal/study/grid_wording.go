@@ -11,10 +11,10 @@ import (
 	"beastdb/engine"
 )
 
-// word gives a trial with the script's conversation, options, expected answer and labels.
-func (s *script) word(f *filler) (t Trial, err error) {
+// word gives a trial the script's conversation, options, expected answer and labels.
+func (s *script) word(t *Trial, f *filler) (err error) {
 	if t.Conversation, err = s.converse(f); err != nil {
-		return t, err
+		return err
 	}
 	var problems []error
 	fill := func(key, template string) string {
@@ -24,7 +24,7 @@ func (s *script) word(f *filler) (t Trial, err error) {
 	}
 	// A trial is defined before any reply is known, and only its conversation can wait for one.
 	f.literals = map[string]string{"word": f.literals["word"]}
-	t.Expected, t.Labels = fill("expected", s.expected), map[string]string{}
+	t.Item, t.Expected, t.Labels = cmp.Or(fill("item", s.item), t.Item), cmp.Or(fill("expected", s.expected), t.Expected), map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(s.labels)) {
 		t.Labels[name] = fill("labels."+name, s.labels[name])
 	}
@@ -35,13 +35,13 @@ func (s *script) word(f *filler) (t Trial, err error) {
 	}
 	switch err := firstError(firstError(problems...), distinct("options", answers)); {
 	case err != nil:
-		return t, err
+		return err
 	case slices.Contains(answers, ""):
-		return t, fmt.Errorf("options: one of %q is empty", t.Options)
+		return fmt.Errorf("options: one of %q is empty", t.Options)
 	case len(answers) > 0 && s.expected != "" && !slices.Contains(answers, t.Expected):
-		return t, fmt.Errorf("expected: %q is not among the options %q", t.Expected, answers)
+		return fmt.Errorf("expected: %q is not among the options %q", t.Expected, answers)
 	}
-	return t, nil
+	return nil
 }
 
 func (s *script) converse(f *filler) (c Conversation, err error) {
