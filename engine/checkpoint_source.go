@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"beastdb/engine/internal/checkpoint"
 	"beastdb/engine/internal/hub"
+	"beastdb/engine/internal/safetensors"
 	"beastdb/engine/internal/synthetic"
 )
 
@@ -87,7 +87,7 @@ func (c *Checkpoint) read(ctx context.Context, name string) ([]byte, error) {
 		return nil, nil
 	}
 	if err == nil {
-		err = checkpoint.RefusePointer(data)
+		err = safetensors.RefusePointer(data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

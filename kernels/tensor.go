@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+
+	"github.com/x448/float16"
 )
 
 // Format is how a checkpoint stores a tensor's elements, in safetensors' spelling.
@@ -47,7 +49,7 @@ func (t Tensor) ReadRows(values []float32, row int) error {
 		}
 	case F16:
 		for i := range values {
-			values[i] = widenHalf(binary.LittleEndian.Uint16(raw[2*i:]))
+			values[i] = float16.Frombits(binary.LittleEndian.Uint16(raw[2*i:])).Float32()
 		}
 	case F32:
 		for i := range values {
@@ -57,13 +59,4 @@ func (t Tensor) ReadRows(values []float32, row int) error {
 		return fmt.Errorf("read weights: unknown format %q", t.Format)
 	}
 	return nil
-}
-
-func widenHalf(half uint16) float32 {
-	sign, magnitude := uint32(half&0x8000)<<16, uint32(half&0x7fff)<<13
-	if half&0x7c00 == 0x7c00 {
-		return math.Float32frombits(sign | 0x7f800000 | magnitude)
-	}
-	// Scaling moves the exponent's bias from 15 to 127, and handles subnormals on the way.
-	return math.Float32frombits(sign|magnitude) * 0x1p112
 }

@@ -33,7 +33,8 @@ func (s *Shards) Identify(ctx context.Context, c Config, description string) (st
 		return "", err
 	}
 	_, spareHead := s.tensors[headName]
-	if spareHead = spareHead && c.Tied; spareHead {
+	spareHead = spareHead && c.Tied
+	if spareHead {
 		if _, err := lookup(headName, c.Vocabulary, c.Width); err != nil {
 			return "", err
 		}
@@ -68,7 +69,7 @@ func (s *Shards) hash(ctx context.Context, names []string) (map[string][]digest,
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, name := range names {
-		data := s.tensors[name].data
+		data := s.tensors[name].Data
 		pieces := make([]digest, (data.Size()+pieceBytes-1)/pieceBytes)
 		digests[name] = pieces
 		for i := range pieces {

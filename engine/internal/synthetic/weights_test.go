@@ -33,7 +33,7 @@ func TestWeightsDoNotDependOnHowTheyAreRead(t *testing.T) {
 	for _, value := range whole {
 		squares += float64(value * value)
 	}
-	if spread := math.Sqrt(squares / rows / cols); math.Abs(spread-0.06) > 0.002 {
+	if spread := math.Sqrt(squares / rows / cols); !(math.Abs(spread-0.06) <= 0.002) {
 		t.Errorf("the spread is %v, want 0.06", spread)
 	}
 }

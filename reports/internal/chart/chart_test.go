@@ -65,7 +65,7 @@ func TestAMarkerStandsAtItsValue(t *testing.T) {
 	}
 	interval, marker := drawn[0].(path).points, drawn[1].(circle)
 	for label, x := range map[string]float64{"20%": interval[0].x, "60%": marker.x, "80%": interval[1].x} {
-		if math.Abs(ticks[label]-x) > 1e-9 {
+		if !(math.Abs(ticks[label]-x) <= 1e-9) {
 			t.Errorf("drawn at %v, but the tick for %s is at %v", x, label, ticks[label])
 		}
 	}

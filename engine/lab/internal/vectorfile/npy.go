@@ -7,11 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"beastdb/kernels"
 )
 
 const (
@@ -35,7 +38,7 @@ var (
 	npyType   = regexp.MustCompile(`'descr':\s*'([^']*)'`)
 	npyShape  = regexp.MustCompile(`'shape':\s*\(([\d,\s]*)\)`)
 	npyByCols = regexp.MustCompile(`'fortran_order':\s*True`)
-	npyTypes  = map[string]string{"<f8": "F64", "<f4": "F32", "<f2": "F16"}
+	npyTypes  = map[string]kernels.Format{"<f8": f64, "<f4": kernels.F32, "<f2": kernels.F16}
 )
 
 func readNPY(data []byte, indexPath string) ([]tensor, error) {
@@ -63,6 +66,7 @@ func readNPY(data []byte, indexPath string) ([]tensor, error) {
 	return tensors, nil
 }
 
+// decodeNPY is our own because npyio has no 16-bit floats, and panics on a file that is cut short in its header.
 func decodeNPY(data []byte) (t tensor, err error) {
 	if len(data) < 12 || !bytes.HasPrefix(data, []byte(npyMagic)) {
 		return t, errors.New("it is not an npy file")
@@ -83,7 +87,8 @@ func decodeNPY(data []byte) (t tensor, err error) {
 		n, _ := strconv.Atoi(field) // out of range gives the largest int, which fits no data
 		t.shape = append(t.shape, n)
 	}
-	if t.values, err = decodeFloats(data[start+size:], cmp.Or(npyTypes[dtype[1]], dtype[1]), t.shape); err != nil {
+	body := io.NewSectionReader(bytes.NewReader(data), int64(start+size), int64(len(data)-start-size))
+	if t.values, err = decodeFloats(body, cmp.Or(npyTypes[dtype[1]], kernels.Format(dtype[1])), t.shape); err != nil {
 		return t, err
 	}
 	if npyByCols.MatchString(header) && len(t.shape) > 0 && len(t.values) > 0 {

@@ -7,12 +7,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"beastdb/engine"
+	"beastdb/kernels"
 	"beastdb/schema"
 )
 
@@ -67,7 +70,7 @@ func read(path string, options Options) ([]Record, error) {
 		return nil, errors.Unwrap(err)
 	}
 	var tensors []tensor
-	if format == npy {
+	if format == npyEnding {
 		tensors, err = readNPY(data, path+indexSuffix)
 	} else {
 		tensors, err = readSafetensors(data)
@@ -131,7 +134,7 @@ func check(records []Record, options Options) error {
 	seen := map[string]bool{}
 	for _, r := range records {
 		name := tensorName(r.Concept, r.Layer)
-		switch norm := r.norm(); {
+		switch norm := engine.Norm(r.Components); {
 		case r.Layer < 0 || r.Layer >= options.Layers:
 			return fmt.Errorf("%q is of layer %d, but the model's are 0 to %d", r.Concept, r.Layer, options.Layers-1)
 		case math.IsNaN(norm) || math.IsInf(norm, 0):
@@ -146,14 +149,6 @@ func check(records []Record, options Options) error {
 	return nil
 }
 
-func (r Record) norm() float64 {
-	sum := 0.0
-	for _, x := range r.Components {
-		sum += float64(x) * float64(x)
-	}
-	return math.Sqrt(sum)
-}
-
 // Row gives the vector as it is stored. Its id depends on the model and the content, not on the file.
 func (r Record) Row(modelID string) schema.Vector {
 	recipe, _ := json.Marshal(map[string]any{
@@ -163,7 +158,7 @@ func (r Record) Row(modelID string) schema.Vector {
 	id := sha256.Sum256(recipe)
 	return schema.Vector{
 		ID: fmt.Sprintf("%x", id[:16]), ModelID: modelID, Kind: "imported", Concept: r.Concept, Layer: r.Layer,
-		Recipe: string(recipe), Norm: r.norm(), Components: r.Components,
+		Recipe: string(recipe), Norm: engine.Norm(r.Components), Components: r.Components,
 	}
 }
 
@@ -173,20 +168,20 @@ func Write(path, model string, records []Record) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if format == npy {
+	if format == npyEnding {
 		return writeNPY(path, model, records)
 	}
 	return writeSafetensors(path, model, records)
 }
 
 const (
-	npy         = ".npy"
-	safetensors = ".safetensors"
+	npyEnding         = ".npy"
+	safetensorsEnding = ".safetensors"
 )
 
 func formatOf(path string) (string, error) {
 	format := strings.ToLower(filepath.Ext(path))
-	if format != npy && format != safetensors {
+	if format != npyEnding && format != safetensorsEnding {
 		return "", errors.New("a vector file's name must end in .safetensors or .npy")
 	}
 	return format, nil
@@ -199,41 +194,30 @@ func appendFloats(data []byte, values []float32) []byte {
 	return data
 }
 
-var elementSizes = map[string]int{"F64": 8, "F32": 4, "F16": 2, "BF16": 2}
+const f64 kernels.Format = "F64"
 
-// decodeFloats takes safetensors' names for the types.
-func decodeFloats(data []byte, dtype string, shape []int) ([]float32, error) {
-	size := elementSizes[dtype]
+var elementSizes = map[kernels.Format]int{f64: 8, kernels.F32: 4, kernels.F16: 2, kernels.BF16: 2}
+
+func decodeFloats(data *io.SectionReader, format kernels.Format, shape []int) ([]float32, error) {
+	size := elementSizes[format]
 	if size == 0 {
-		return nil, fmt.Errorf("its values are of type %q, not little-endian floats", dtype)
+		return nil, fmt.Errorf("its values are of type %q, not little-endian floats", format)
 	}
 	count := 1.0 // a float, which a forged shape cannot overflow
 	for _, n := range shape {
 		count *= float64(max(n, 0))
 	}
-	if count*float64(size) != float64(len(data)) {
-		return nil, fmt.Errorf("%d bytes do not fit shape %v: the file is cut short or damaged", len(data), shape)
+	if count*float64(size) != float64(data.Size()) {
+		return nil, fmt.Errorf("%d bytes do not fit shape %v: the file is cut short or damaged", data.Size(), shape)
 	}
 	values := make([]float32, int(count))
-	for i := range values {
-		switch element := data[i*size:]; dtype {
-		case "F64":
-			values[i] = float32(math.Float64frombits(binary.LittleEndian.Uint64(element)))
-		case "F32":
-			values[i] = math.Float32frombits(binary.LittleEndian.Uint32(element))
-		case "BF16":
-			values[i] = math.Float32frombits(uint32(binary.LittleEndian.Uint16(element)) << 16)
-		case "F16":
-			values[i] = halfToFloat(binary.LittleEndian.Uint16(element))
-		}
+	if format != f64 {
+		return values, kernels.Tensor{Format: format, Data: data}.ReadRows(values, 0)
 	}
-	return values, nil
-}
-
-func halfToFloat(bits uint16) float32 {
-	sign, rest := uint32(bits&0x8000)<<16, uint32(bits&0x7fff)<<13
-	if bits&0x7c00 == 0x7c00 {
-		return math.Float32frombits(sign | 0x7f800000 | rest)
+	wide := make([]float64, len(values))
+	err := binary.Read(data, binary.LittleEndian, wide)
+	for i, x := range wide {
+		values[i] = float32(x)
 	}
-	return math.Float32frombits(sign|rest) * 0x1p112 // rebiases the exponent, of subnormals too
+	return values, err
 }

@@ -23,7 +23,7 @@ func TestRoundTrip(t *testing.T) {
 			components := append(rapid.SliceOfN(rapid.Float32(), 2, 2).Draw(t, "components"), 1)
 			records = append(records, Record{concept + rapid.SampledFrom([]string{"", ".layer.3"}).Draw(t, "ending"), rapid.IntRange(0, 4).Draw(t, "layer"), components})
 		}
-		path := filepath.Join(folder, "v"+rapid.SampledFrom([]string{npy, safetensors}).Draw(t, "format"))
+		path := filepath.Join(folder, "v"+rapid.SampledFrom([]string{npyEnding, safetensorsEnding}).Draw(t, "format"))
 		if err := Write(path, "m", records); err != nil {
 			t.Fatal(err)
 		}
@@ -56,20 +56,23 @@ func TestOtherPeoplesFiles(t *testing.T) {
 		layer            *int
 		want             any // records, or part of an error
 	}{
-		"stack.npy":       {npyFile("<f4", "False", "(3, 2)", floats(1, 2, 3, 4, 5, 6)), "cat", nil, stack},
-		"columns.npy":     {npyFile("<f4", "True", "(3, 2)", floats(1, 3, 5, 2, 4, 6)), "cat", nil, stack},
-		"half.npy":        {npyFile("<f2", "False", "(2,)", "\x00\xc1\x01\x00"), "cat", new(1), []Record{{"cat", 1, []float32{-2.5, 0x1p-24}}}},
-		"bf.safetensors":  {safetensorsFile(`{"layer.1":{"dtype":"BF16","shape":[1,2],"data_offsets":[0,4]}}`, "\x40\x40\x80\x40"), "cat", nil, stack[1:2]},
-		"all.safetensors": {safetensorsFile(`{"cat":{"dtype":"F32","shape":[3,2],"data_offsets":[0,24]}}`, floats(1, 2, 3, 4, 5, 6)), "", nil, stack},
-		"hidden.npy":      {npyFile("<f4", "False", "(4, 2)", floats(1, 2, 3, 4, 5, 6, 7, 8)), "cat", nil, "embeddings"},
-		"wide.npy":        {npyFile("<f4", "False", "(3,)", floats(1, 2, 3)), "cat", new(0), "width is 2"},
-		"deep.npy":        {npyFile("<f4", "False", "(2,)", floats(1, 2)), "cat", new(3), "0 to 2"},
-		"nameless.npy":    {npyFile("<f4", "False", "(2,)", floats(1, 2)), "", new(0), "--concept"},
-		"layerless.npy":   {npyFile("<f4", "False", "(2,)", floats(1, 2)), "cat", nil, "--layer"},
-		"nan.npy":         {npyFile("<f4", "False", "(2,)", floats(1, float32(math.NaN()))), "cat", new(0), "not finite"},
-		"zero.npy":        {npyFile("<f4", "False", "(2,)", floats(0, 0)), "cat", new(0), "all zeros"},
-		"pickle.npy":      {npyFile("|O", "False", "(2,)", "anything"), "cat", new(0), `"|O"`},
-		"torch.pt":        {"", "cat", new(0), ".safetensors or .npy"},
+		"stack.npy":           {npyFile("<f4", "False", "(3, 2)", floats(1, 2, 3, 4, 5, 6)), "cat", nil, stack},
+		"columns.npy":         {npyFile("<f4", "True", "(3, 2)", floats(1, 3, 5, 2, 4, 6)), "cat", nil, stack},
+		"half.npy":            {npyFile("<f2", "False", "(2,)", "\x00\xc1\x01\x00"), "cat", new(1), []Record{{"cat", 1, []float32{-2.5, 0x1p-24}}}},
+		"bf.safetensors":      {safetensorsFile(`{"layer.1":{"dtype":"BF16","shape":[1,2],"data_offsets":[0,4]}}`, "\x40\x40\x80\x40"), "cat", nil, stack[1:2]},
+		"all.safetensors":     {safetensorsFile(`{"cat":{"dtype":"F32","shape":[3,2],"data_offsets":[0,24]}}`, floats(1, 2, 3, 4, 5, 6)), "", nil, stack},
+		"hidden.npy":          {npyFile("<f4", "False", "(4, 2)", floats(1, 2, 3, 4, 5, 6, 7, 8)), "cat", nil, "embeddings"},
+		"double.npy":          {npyFile("<f8", "False", "(2,)", "\x00\x00\x00\x00\x00\x00\x08\x40\x00\x00\x00\x00\x00\x00\x10\x40"), "cat", new(1), stack[1:2]},
+		"lfs.safetensors":     {"version https://git-lfs.github.com/spec/v1\n", "cat", nil, "Git LFS pointer"},
+		"overlap.safetensors": {safetensorsFile(`{"0":{"dtype":"F32","shape":[2],"data_offsets":[0,8]},"1":{"dtype":"F32","shape":[2],"data_offsets":[4,12]}}`, floats(1, 2, 3)), "cat", nil, "damaged"},
+		"wide.npy":            {npyFile("<f4", "False", "(3,)", floats(1, 2, 3)), "cat", new(0), "width is 2"},
+		"deep.npy":            {npyFile("<f4", "False", "(2,)", floats(1, 2)), "cat", new(3), "0 to 2"},
+		"nameless.npy":        {npyFile("<f4", "False", "(2,)", floats(1, 2)), "", new(0), "--concept"},
+		"layerless.npy":       {npyFile("<f4", "False", "(2,)", floats(1, 2)), "cat", nil, "--layer"},
+		"nan.npy":             {npyFile("<f4", "False", "(2,)", floats(1, float32(math.NaN()))), "cat", new(0), "not finite"},
+		"zero.npy":            {npyFile("<f4", "False", "(2,)", floats(0, 0)), "cat", new(0), "all zeros"},
+		"pickle.npy":          {npyFile("|O", "False", "(2,)", "anything"), "cat", new(0), `"|O"`},
+		"torch.pt":            {"", "cat", new(0), ".safetensors or .npy"},
 	} {
 		path := filepath.Join(t.TempDir(), name)
 		if err := os.WriteFile(path, []byte(c.content), 0o666); err != nil {
