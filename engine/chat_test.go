@@ -107,7 +107,8 @@ func TestSpanFindsItsOwnWords(t *testing.T) {
 			var start int
 			texts := make([]string, len(messages)+1)
 			for i := range texts {
-				if texts[i] = around.Draw(t, "text"); i == chosen {
+				texts[i] = around.Draw(t, "text")
+				if i == chosen {
 					// Nothing else holds these brackets, and they merge with nothing.
 					start = len(texts[i]) + 1
 					texts[i] += "[" + word + "]" + around.Draw(t, "rest")
@@ -214,7 +215,8 @@ func TestTokensReading(t *testing.T) {
 			id, _ := c.tokenizer.ID(text)
 			want = append(want, id)
 		}
-		if slices.Sort(want); !slices.Equal(c.TokensReading("no"), want) {
+		slices.Sort(want)
+		if !slices.Equal(c.TokensReading("no"), want) {
 			t.Errorf("got %v, want %v", c.TokensReading("no"), want)
 		}
 	})

@@ -111,7 +111,8 @@ func (c *Checkpoint) findStops(ctx context.Context, texts ...string) error {
 	// An id outside the vocabulary can never be sampled.
 	c.stops = slices.DeleteFunc(c.stops, func(id int32) bool { return id < 0 || int(id) >= c.config.Vocabulary })
 	slices.Sort(c.stops)
-	if c.stops = slices.Compact(c.stops); len(c.stops) == 0 {
+	c.stops = slices.Compact(c.stops)
+	if len(c.stops) == 0 {
 		return errors.New("it names no token that ends a reply; set eos_token_id in generation_config.json")
 	}
 	return nil

@@ -47,7 +47,8 @@ func drawRequests(t *rapid.T, c *Checkpoint, most int) []Request {
 			r.Capture.Layers = rapid.SliceOfN(layer, 1, 2).Draw(t, "layers")
 			r.Capture.Back = min(len(r.Prompt)-1, rapid.SampledFrom([]int{0, 0, 1, 17}).Draw(t, "back"))
 		}
-		if r.Summarise = rapid.Bool().Draw(t, "summarise"); r.Summarise && rapid.Bool().Draw(t, "directions") {
+		r.Summarise = rapid.Bool().Draw(t, "summarise")
+		if r.Summarise && rapid.Bool().Draw(t, "directions") {
 			r.Directions = slices.Repeat([][]float32{wave(2, c.Width)}, c.Layers)
 		}
 		for _, injection := range rapid.SliceOfN(rapid.SampledFrom(stock), 0, 3).Draw(t, "injected") {

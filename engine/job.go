@@ -97,7 +97,8 @@ func (j *job) takeOutputs(output *model.Output, position, width int, stops []int
 	}
 	if index >= 0 && j.request.needsLogits() {
 		outcome := &consume(&output.Outcomes, 1)[0]
-		if sound = sound && outcome.Finite; sound {
+		sound = sound && outcome.Finite
+		if sound {
 			j.record(outcome, index)
 		}
 	}

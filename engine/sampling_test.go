@@ -131,12 +131,14 @@ func TestRunStopsWhenAskedAndStaysUsable(t *testing.T) {
 		finished := 0
 		err := e.Run(ctx, requests, func(int, Result) error {
 			finished++
-			if cancel(); errors.Is(cause, context.Canceled) {
+			cancel()
+			if errors.Is(cause, context.Canceled) {
 				return nil
 			}
 			return cause
 		})
-		if cancel(); !errors.Is(err, cause) || finished > e.Memory().Batch {
+		cancel()
+		if !errors.Is(err, cause) || finished > e.Memory().Batch {
 			t.Errorf("got %v after %d results, want %v", err, finished, cause)
 		}
 		wantSame(t, fmt.Sprint("a run after ", cause), runAll(t, e, requests...), want)

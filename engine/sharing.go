@@ -102,7 +102,8 @@ func groupByPrompt(jobs []*job) (groups []*promptGroup) {
 func variantOf(job *job) *variant {
 	v := &variant{from: job.from, layer: job.depth}
 	for _, p := range job.pushes {
-		if p.to = min(p.to, job.from); p.from < p.to {
+		p.to = min(p.to, job.from)
+		if p.from < p.to {
 			v.pushes = append(v.pushes, p)
 			v.from, v.layer = min(v.from, p.from), min(v.layer, p.layer)
 		}

@@ -116,7 +116,8 @@ func (r *rig) together(c attentionCase) []attention {
 	for i := 1; i < len(c.sequences); i++ {
 		s.pages[i] = slices.Clone(s.pages[0][:shared])
 		s.results[i] = attention{slices.Clone(s.results[0].queries), slices.Clone(s.results[0].out)}
-		if s.grow(i, c.prefix); len(s.pages[i]) > shared {
+		s.grow(i, c.prefix)
+		if len(s.pages[i]) > shared {
 			moves = append(moves, kernels.Move{To: s.pages[i][shared], From: s.pages[0][shared]})
 		}
 	}

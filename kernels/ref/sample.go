@@ -59,7 +59,8 @@ func pick(logits []float64, draw kernels.Draw) int32 {
 		if share > 0 {
 			last = token
 		}
-		if sum += share; sum > draw.Uniform {
+		sum += share
+		if sum > draw.Uniform {
 			break
 		}
 	}

@@ -93,7 +93,8 @@ func (r *Repo) resume(ctx context.Context, file remoteFile, partial *os.File, pr
 		if _, err := partial.WriteAt(buffer[:n], done); err != nil {
 			return done, err
 		}
-		if done += int64(n); broken != nil && done < file.size {
+		done += int64(n)
+		if broken != nil && done < file.size {
 			return done, passing{fmt.Errorf("the download broke off at %d of %d bytes; run again to resume: %w", done, file.size, broken)}
 		}
 	}

@@ -60,7 +60,8 @@ func Open(ctx context.Context, name, revision string) (*Repo, error) {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case err == nil || errors.Is(err, fs.ErrNotExist) && file.commit != "":
-			if r.Commit = file.commit; r.Commit == cached {
+			r.Commit = file.commit
+			if r.Commit == cached {
 				return r, nil
 			}
 			return r, writeFile(ref, r.Commit)

@@ -261,7 +261,8 @@ func TestParallelRunsDownloadOnce(t *testing.T) {
 	for range 4 {
 		runs.Go(func() { wantFile(t, "", large, weights) })
 	}
-	if runs.Wait(); len(m.ranges) != 1 {
+	runs.Wait()
+	if len(m.ranges) != 1 {
 		t.Errorf("downloaded %d times", len(m.ranges))
 	}
 }

@@ -44,7 +44,8 @@ func (p *Pool) Extend(shared []int32, length int) []int32 {
 // Release gives up a table that Extend returned.
 func (p *Pool) Release(table []int32) {
 	for _, page := range table {
-		if p.holders[page]--; p.holders[page] == 0 {
+		p.holders[page]--
+		if p.holders[page] == 0 {
 			p.free = append(p.free, page)
 		}
 	}

@@ -65,7 +65,8 @@ func (m *Model) Forward(step *Step) (output Output, err error) {
 		handOn := m.addAndNorm(rows+tap.Joining, rows, block.feedForwardOutNorm, m.normBefore(layer+1))
 		handOn.Vectors, handOn.Pushes = step.Vectors, tap.Pushes
 		handOn.Readings, handOn.Gauges = m.readings.buffer, tap.Gauges
-		if rows = handOn.Rows; rows > 0 {
+		rows = handOn.Rows
+		if rows > 0 {
 			b.Residual(handOn)
 		}
 		if len(tap.Captures) > 0 {

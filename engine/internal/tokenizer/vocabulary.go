@@ -150,7 +150,8 @@ func (v *vocabulary) Decode(tokens []int32) string {
 func (v *vocabulary) Reading(word string) []int32 {
 	var tokens []int32
 	for id, piece := range v.pieces {
-		if piece = strings.TrimSpace(piece); strings.EqualFold(piece, word) && strings.ToLower(piece) == word {
+		piece = strings.TrimSpace(piece)
+		if strings.EqualFold(piece, word) && strings.ToLower(piece) == word {
 			tokens = append(tokens, int32(id))
 		}
 	}

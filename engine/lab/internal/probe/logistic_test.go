@@ -74,7 +74,8 @@ func TestLogisticReachesTheOptimum(t *testing.T) {
 			for j := range row {
 				row[j] = random.NormFloat64()/random.Float64() + gap*sign(truth[i])
 			}
-			if rows[i] = slices.Repeat(row, copies); i >= distinct {
+			rows[i] = slices.Repeat(row, copies)
+			if i >= distinct {
 				rows[i] = rows[i%distinct]
 			}
 		}

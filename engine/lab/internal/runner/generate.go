@@ -173,7 +173,8 @@ func (r *run) scale(ctx context.Context, tasks []*task) error {
 		if !t.injects() {
 			continue
 		}
-		switch t.scale = t.Push.Strength; t.Push.Unit {
+		t.scale = t.Push.Strength
+		switch t.Push.Unit {
 		case study.UnitNorm:
 			t.scale /= t.vector.Norm
 		case study.Relative:

@@ -58,7 +58,8 @@ func tidyText(key string, text *string) error {
 	if len(*text) > maxTextBytes {
 		return fmt.Errorf("%s: a text of %d bytes is over the limit of %d", key, len(*text), maxTextBytes)
 	}
-	if *text = tidied(*text); *text == "" {
+	*text = tidied(*text)
+	if *text == "" {
 		return fmt.Errorf("%s: a text is empty", key)
 	}
 	return nil

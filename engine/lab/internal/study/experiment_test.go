@@ -77,7 +77,8 @@ func TestLocalisationIsBalancedWithinEachConcept(t *testing.T) {
 		positions[key] = append(positions[key], trial.Expected)
 	}
 	for key, got := range positions {
-		if slices.Sort(got); strings.Join(got, "") != "12345" {
+		slices.Sort(got)
+		if strings.Join(got, "") != "12345" {
 			t.Fatalf("%s has the positions %v", key, got)
 		}
 	}

@@ -75,7 +75,8 @@ func TestEveryFramingGetsTheSameInjections(t *testing.T) {
 		}
 		first := slices.Compact(slices.Sorted(slices.Values(byArm["direct"])))
 		for arm, trials := range byArm {
-			if slices.Sort(trials); !slices.Equal(trials, first) {
+			slices.Sort(trials)
+			if !slices.Equal(trials, first) {
 				t.Fatalf("%s has other trials than direct, or one twice", arm)
 			}
 			if asked[arm+Concept] != f.Trials || asked[arm+Random] != f.Trials || asked[arm+Clean] != f.Trials {

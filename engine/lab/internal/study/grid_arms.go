@@ -173,7 +173,8 @@ func (a *arm) readSampling(parts Parts, usual Generation) error {
 	if len(a.options) > 0 {
 		usual.MaxTokens = 0
 	}
-	if usual.MaxTokens = orDefault(parts.MaxTokens, usual.MaxTokens); usual.MaxTokens == 0 {
+	usual.MaxTokens = orDefault(parts.MaxTokens, usual.MaxTokens)
+	if usual.MaxTokens == 0 {
 		a.generations = []Generation{{}}
 		return nil
 	}
