@@ -12,6 +12,8 @@ require (
 	github.com/chromedp/chromedp v0.24.8
 	github.com/daulet/tokenizers v1.24.0
 	github.com/duckdb/duckdb-go/v2 v2.10506.0
+	github.com/gofrs/flock v0.13.2
+	github.com/google/renameio/v2 v2.0.2
 	github.com/klauspost/compress v1.18.3
 	github.com/klauspost/cpuid/v2 v2.3.0
 	github.com/mattn/go-runewidth v0.0.19

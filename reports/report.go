@@ -33,7 +33,7 @@ type Report struct {
 // Read runs every built-in query on the database, including any results that wait to be committed to it.
 func Read(ctx context.Context, database *store.DB, options Options) (*Report, error) {
 	report := &Report{}
-	err := database.Peek(ctx, func(tx *store.Tx) error {
+	err := database.View(ctx, func(tx *store.Tx) error {
 		results, err := tx.Builtins(queries.All())
 		if err != nil {
 			return err

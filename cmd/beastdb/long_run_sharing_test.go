@@ -1,37 +1,19 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strings"
-	"sync"
+	"syscall"
 	"testing"
-
-	"beastdb/schema/store"
 )
 
-type opener func(context.Context, func(*store.Tx) error) error
-
-// hold makes the test's own process the notebook that keeps the database open.
-func (l *site) hold(open opener) (release func()) {
-	opened, released, closed := make(chan struct{}), make(chan struct{}), make(chan error, 1)
-	go func() {
-		closed <- open(patient, func(*store.Tx) error {
-			close(opened)
-			<-released
-			return nil
-		})
-	}()
-	select {
-	case <-opened:
-	case err := <-closed:
-		l.Fatal(err)
-	}
-	release = sync.OnceFunc(func() {
-		close(released)
-		l.must(<-closed)
-	})
+// hold locks the file as DuckDB does for a notebook that has it open.
+func (l *site) hold(kind int16) (release func()) {
+	file, err := os.OpenFile(l.db, os.O_RDWR, 0)
+	l.must(err)
+	l.must(syscall.FcntlFlock(file.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: kind}))
+	release = func() { file.Close() }
 	l.Cleanup(release)
 	return release
 }
@@ -46,57 +28,49 @@ func TestQueriesWorkDuringARun(t *testing.T) {
 	l.interrupt(p)
 }
 
-// finishPending is for a run whose last commit may have met another process.
-func (l *site) finishPending() {
-	if store.Open(l.db).Pending() != "" {
-		l.finish(l.start("beastdb", "merge"), 0)
-	}
-}
-
 func TestTwoRunsShareOneFile(t *testing.T) {
 	l := newSite(t, sweepStudy)
 	a, b := l.start(sweep("--batch", "7")...), l.start(sweep("--batch", "32")...)
 	l.finish(a, 0)
 	l.finish(b, 0)
-	l.finishPending()
 	l.wantUnbrokenBits()
 }
 
-func TestRunCommitsOnceTheNotebookLetsGo(t *testing.T) {
+func TestReadOnlyNotebookHoldsNothingUp(t *testing.T) {
+	l := newSite(t, sweepStudy)
+	l.finish(l.start(sweep("--shard", "0/3")...), 0)
+	l.hold(syscall.F_RDLCK)
+	l.finish(l.start(sweep()...), 0)
+	l.wantOneFile()
+	l.wantUnbrokenBits()
+}
+
+func TestMovedDatabaseStopsTheRunAndLosesNothing(t *testing.T) {
 	l := newSite(t, endlessStudy)
 	p := l.start(sweep("--batch", "4")...)
 	l.awaitTrials(p, 1)
-	release := l.hold(store.Open(l.db).View)
-	p.await(func() bool {
-		batches, _ := os.ReadDir(l.db + ".pending")
-		return len(batches) > 3
-	})
-	release()
-	p.await(func() bool { return strings.Contains(p.said(), "is free again") })
-	l.interrupt(p, fmt.Sprintf("(PID %d); the run goes on", os.Getpid()))
-	l.finish(p, interruptedStatus, fmt.Sprintf(": %d new trials", l.wholeTrials()))
-	if _, err := os.Stat(l.db + ".pending"); err == nil {
-		t.Error("the pending folder is still there")
-	}
+	moved := l.db + ".old"
+	l.must(os.Rename(l.db, moved))
+	l.finish(p, 1, "was moved", "trials.duckdb.pending")
+	l.must(os.Rename(l.db+".pending", moved+".pending"))
+	l.db = moved
+	l.finish(p, 1, fmt.Sprintf(": %d new trials", l.wholeTrials()))
 }
 
 func TestWholeStudyRunsWhileANotebookHoldsTheFile(t *testing.T) {
 	l := newSite(t, sweepStudy)
 	l.finish(l.start(sweep("--shard", "0/3")...), 0)
 	first := l.wholeTrials()
-	release := l.hold(store.Open(l.db).Update)
+	release := l.hold(syscall.F_WRLCK)
 
-	l.finish(l.start(sweep("--shard", "1/3")...), 0, "results wait in trials.duckdb.pending", "`beastdb merge` commits them")
+	l.finish(l.start(sweep("--shard", "1/3")...), 0, "results wait in trials.duckdb.pending", fmt.Sprintf("(PID %d)", os.Getpid()))
 	// The next run skips what the file holds, and what is pending.
 	p := l.start(sweep()...)
 	l.finish(p, 0)
 	l.finish(l.start("beastdb", "status"), 0, "702      702")
+	l.finish(l.start("beastdb", "query", "-c", "SELECT count(*) FROM trial_results"), 0, "702")
 
 	release()
-	l.finish(l.start("beastdb", "query", "summary"), 0, "queries do not see them")
-	if now := l.wholeTrials(); now != first {
-		t.Fatalf("the file has %d trials, and had %d", now, first)
-	}
 	l.finish(l.start("beastdb", "merge"), 0, "committed the results")
 	l.wantUnbrokenBits()
 	earlier := selectFrom[int](l, "SELECT count(*) FROM trials JOIN runs USING (run_id) WHERE shard IS NOT NULL")[0]

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -167,15 +166,14 @@ func (p *process) await(happened func() bool) bool {
 
 // awaitWrites waits until the database has been seen to change so many times.
 func (l *site) awaitWrites(p *process, count int) bool {
-	modified := func() (at time.Time) {
-		if info, err := os.Stat(l.db); err == nil {
-			at = info.ModTime()
-		}
-		return at
+	state := func() string {
+		entries, _ := os.ReadDir(l.db + ".pending")
+		_, err := os.Stat(l.db)
+		return fmt.Sprint(entries, err)
 	}
-	last := modified()
+	last := state()
 	return p.await(func() bool {
-		if now := modified(); !now.Equal(last) {
+		if now := state(); now != last {
 			last, count = now, count-1
 		}
 		return count <= 0
@@ -190,12 +188,9 @@ func (l *site) awaitTrials(p *process, count int) {
 	}
 }
 
-// patient waits its turn at the file, however slow the machine is.
-var patient = store.WithPatience(context.Background(), 5*time.Minute)
-
 func selectFrom[T any](l *site, query string) (rows []T) {
 	l.Helper()
-	l.must(store.Open(l.db).View(patient, func(tx *store.Tx) (err error) {
+	l.must(store.Open(l.db).View(l.Context(), func(tx *store.Tx) (err error) {
 		rows, err = store.Select[T](tx, query)
 		return err
 	}))
@@ -244,5 +239,13 @@ func (l *site) wantUnbrokenBits() {
 	}
 	if got := l.bits(); l.wholeTrials() != sweepTrials || !slices.Equal(got, unbroken.bits) {
 		l.Fatalf("the %d rows are not the %d of an unbroken run", len(got), len(unbroken.bits))
+	}
+}
+
+// wantOneFile fails if anything of the database's is left beside it.
+func (l *site) wantOneFile() {
+	l.Helper()
+	if beside, _ := filepath.Glob(l.db + "?*"); beside != nil {
+		l.Errorf("%v is left", beside)
 	}
 }

@@ -57,7 +57,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRun:  func(*cobra.Command, []string) { g.lab = lab.Open(g.db, (&display{out: os.Stderr}).show) },
-		PersistentPostRun: func(*cobra.Command, []string) { g.warnOfPending() },
+		PersistentPostRun: func(*cobra.Command, []string) { g.warnOfDatabase() },
 	}
 	root.PersistentFlags().StringVar(&g.db, "db", defaultDB, "the database `FILE`")
 	addGroup(root, "Run experiments", runCommand(g), initCommand(), tryCommand(g), benchCommand(g), doctorCommand())
@@ -67,11 +67,10 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
-// warnOfPending follows every command, so that nobody takes a file for whole while results wait beside it.
-func (g *globals) warnOfPending() {
-	if folder := g.lab.Store().Pending(); folder != "" {
-		fmt.Fprintf(os.Stderr, "warning: results wait in %s, where queries do not see them; once nothing else holds the file, `%s` commits them\n",
-			render.Safe(folder), render.Safe(mergeHint(g.db)))
+// warnOfDatabase follows every command, so that nobody takes a file for whole while results wait beside it.
+func (g *globals) warnOfDatabase() {
+	for _, warning := range g.lab.Store().Warnings() {
+		fmt.Fprintln(os.Stderr, "warning:", render.Safe(strings.ReplaceAll(warning, "`beastdb merge`", "`"+mergeHint(g.db)+"`")))
 	}
 }
 

@@ -17,9 +17,9 @@ func mergeCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "merge [FILE...]",
 		Short: "Add what other databases hold, such as the shards of a study",
-		Long: "Add all that the FILEs hold and the database lacks, in one transaction, then fit any probes that are due.\n" +
-			"If two files disagree on a trial, a vector or a verdict, nothing is merged. Merging again changes nothing.\n" +
-			"With no FILE, commit the results that wait beside the database because a notebook held it.",
+		Long: "Add all that the FILEs hold and the database lacks, all or nothing, then fit any probes that are due.\n" +
+			"If two files disagree on a trial or a verdict, nothing is merged. Merging again changes nothing.\n" +
+			"With no FILE, put in the file the results that wait beside it, as after a kill.",
 		Example: "  beastdb merge shard-*.duckdb",
 		RunE: func(command *cobra.Command, files []string) error {
 			results, err := g.lab.Merge(command.Context(), files, options)

@@ -89,6 +89,7 @@ func interact(ctx context.Context, work *lab.Review) (given int, err error) {
 	if err := work.Begin(ctx); err != nil {
 		return 0, err
 	}
+	defer func() { err = errors.Join(err, work.End(ctx)) }()
 	before, err := term.MakeRaw(terminal)
 	if err != nil {
 		return 0, err

@@ -17,7 +17,8 @@ type ExcludeOptions struct {
 	Undo   bool   // takes the runs back in
 }
 
-// Exclude leaves runs out of every view and query, and deletes nothing. A run is given by its id, or the start of it.
+// Exclude leaves runs out of every view and query, and deletes nothing. Trials that another study also asked for stay.
+// A run is given by its id, or the start of it.
 func (l *Lab) Exclude(ctx context.Context, runs []string, options ExcludeOptions) error {
 	decision := schema.Exclusion{Excluded: !options.Undo, Reason: strings.TrimSpace(options.Reason)}
 	if decision.Reason == "" {
@@ -27,13 +28,21 @@ func (l *Lab) Exclude(ctx context.Context, runs []string, options ExcludeOptions
 		return err
 	}
 	lines := make([]string, len(runs))
-	err := l.db.Update(ctx, func(tx *store.Tx) (err error) {
-		for i, prefix := range runs {
-			if lines[i], err = decide(tx, prefix, decision); err != nil {
-				return err
+	err := l.db.Update(ctx, func(tx *store.Tx) error {
+		return tx.KeepingTrialsApart(func() (err error) {
+			ids := make([]string, len(runs))
+			for i, prefix := range runs {
+				if ids[i], err = decide(tx, prefix, decision); err != nil {
+					return err
+				}
 			}
-		}
-		return nil
+			for i, id := range ids {
+				if lines[i], err = describeDecision(tx, id); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	})
 	if err != nil {
 		return err
@@ -44,18 +53,19 @@ func (l *Lab) Exclude(ctx context.Context, runs []string, options ExcludeOptions
 	return l.fitDueProbes(ctx)
 }
 
-func decide(tx *store.Tx, prefix string, decision schema.Exclusion) (line string, err error) {
+type exclusionState struct {
+	Name     string     `db:"name"`
+	Trials   int        `db:"trials"`
+	LeftOut  int        `db:"left_out"`
+	Excluded bool       `db:"excluded"`
+	Decided  *time.Time `db:"decided"`
+}
+
+func decide(tx *store.Tx, prefix string, decision schema.Exclusion) (id string, err error) {
 	if decision.RunID, err = findID(tx, schema.Statement("runs_starting_with"), "run", prefix); err != nil {
 		return "", err
 	}
-	type state struct {
-		Name     string     `db:"name"`
-		Trials   int        `db:"trials"`
-		Excluded bool       `db:"excluded"`
-		Reusers  int        `db:"reusers"`
-		Decided  *time.Time `db:"decided"`
-	}
-	found, err := store.Select[state](tx, schema.Statement("exclusion_state"), decision.RunID)
+	found, err := store.Select[exclusionState](tx, schema.Statement("exclusion_state"), decision.RunID)
 	if err != nil {
 		return "", err
 	}
@@ -69,12 +79,23 @@ func decide(tx *store.Tx, prefix string, decision schema.Exclusion) (line string
 		decision.DecidedAt = run.Decided.Add(time.Millisecond)
 	}
 	_, err = tx.Add(decision)
-	verb := map[bool]string{true: "left out of", false: "back in"}[decision.Excluded]
-	line = fmt.Sprintf("run %s (%s): its %d trials are %s the analysis", decision.RunID, run.Name, run.Trials, verb)
-	if decision.Excluded && run.Trials > 0 && run.Reusers > 0 {
-		line += fmt.Sprintf(". Later runs that reused stored trials (%d) lose any that were this one's", run.Reusers)
+	return decision.RunID, err
+}
+
+func describeDecision(tx *store.Tx, id string) (string, error) {
+	found, err := store.Select[exclusionState](tx, schema.Statement("exclusion_state"), id)
+	if err != nil {
+		return "", err
 	}
-	return line, err
+	switch run := found[0]; {
+	case !run.Excluded:
+		return fmt.Sprintf("run %s (%s): its %d trials are back in the analysis", id, run.Name, run.Trials), nil
+	case run.LeftOut == run.Trials:
+		return fmt.Sprintf("run %s (%s): its %d trials are left out of the analysis", id, run.Name, run.Trials), nil
+	default:
+		return fmt.Sprintf("run %s (%s): %d of its %d trials are left out of the analysis; the rest stay, since other runs asked for them too",
+			id, run.Name, run.LeftOut, run.Trials), nil
+	}
 }
 
 // findID gives the one id that the statement finds for a prefix.

@@ -132,7 +132,7 @@ func (l *Lab) grade(ctx context.Context, j judge.Judge, scope grade.Scope, optio
 		return saver.Add(verdict)
 	})
 	l.tell.idle()
-	if err := saver.Flush(func(busy error) { l.tell.note("waiting to save: %v", busy) }); err != nil {
+	if err := saver.Flush(); err != nil {
 		return nil, err
 	}
 	if gaps := g.Pending - g.New; gaps > 0 {

@@ -19,8 +19,8 @@ import (
 // Version is that of beastdb, as it is stored with every run.
 func Version() string { return build.Version }
 
-// Lab is a database, and all that can be done with it. It holds the file only while it reads or commits, so there is
-// nothing to close, and other programs can use the file meanwhile.
+// Lab is a database, and all that can be done with it. It keeps nothing open between calls, so there is
+// nothing to close, and other programs can use the file at any time.
 type Lab struct {
 	db   *store.DB
 	tell *teller

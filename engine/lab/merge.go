@@ -10,12 +10,12 @@ import (
 	"beastdb/schema/store"
 )
 
-// MergeOptions say what to do where two files disagree on a trial, a vector or a verdict. By default, nothing is merged.
+// MergeOptions say what to do where two files disagree on a trial or a verdict. By default, nothing is merged.
 type MergeOptions struct {
 	KeepFirst bool // settles each conflict for the database, or else for the earlier file
 }
 
-// Merge adds all that the files hold and the database lacks, in one transaction, then fits any probes that are due.
+// Merge adds all that the files hold and the database lacks, all or nothing, then fits any probes that are due.
 // Without files, it commits the results that wait beside the database. If results are given, the merge took place.
 func (l *Lab) Merge(ctx context.Context, files []string, options MergeOptions) ([]store.Merged, error) {
 	// A pattern such as *.duckdb takes in the database too.
@@ -37,7 +37,7 @@ func (l *Lab) Merge(ctx context.Context, files []string, options MergeOptions) (
 	if err != nil {
 		return nil, err
 	}
-	if pending != "" {
+	if pending != "" && l.db.Pending() == "" {
 		l.tell.note("committed the results in %s", pending)
 	}
 	if err := l.warnOfUnfinished(ctx); err != nil {

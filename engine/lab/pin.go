@@ -43,7 +43,7 @@ func (l *Lab) bestSettings(ctx context.Context, db *store.DB, checkpoint *engine
 		Source   string   `db:"source"`
 	}
 	var rows []row
-	err = db.Peek(ctx, func(tx *store.Tx) (err error) {
+	err = db.View(ctx, func(tx *store.Tx) (err error) {
 		rows, err = store.Select[row](tx, schema.Statement("best_settings"), checkpoint.Layers, checkpoint.Width)
 		return err
 	})

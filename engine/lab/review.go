@@ -63,14 +63,14 @@ func (l *Lab) Review(ctx context.Context, reviewer string, asked Scope) (*Review
 // Call it before Save, and when a sheet is handed out.
 func (r *Review) Begin(ctx context.Context) error { return r.work.Begin(ctx, r.db) }
 
-// Save stores a verdict, or its withdrawal. Since someone is waiting, it soon gives up on a file that is busy.
+// Save stores a verdict, or its withdrawal. Call End after the last.
 func (r *Review) Save(ctx context.Context, verdict schema.Verdict) error {
 	verdict.Grader, verdict.GradedAt = r.Grader, time.Now()
-	return r.db.Update(store.WithPatience(ctx, 3*time.Second), func(tx *store.Tx) error {
-		_, err := tx.Add(verdict)
-		return err
-	})
+	return r.db.Save(ctx, []schema.Row{verdict})
 }
+
+// End puts the saved verdicts in the file itself, where other DuckDB clients see them.
+func (r *Review) End(ctx context.Context) error { return r.db.Flush(ctx) }
 
 // Sheet lays the pending replies out under a header, with empty cells to fill in. The cells hold the model's own text:
 // make it safe for the program that will open it.

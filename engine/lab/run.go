@@ -12,7 +12,6 @@ import (
 	"beastdb/engine/lab/internal/runner"
 	"beastdb/engine/lab/internal/study"
 	"beastdb/kernels/device"
-	"beastdb/schema/store"
 )
 
 // RunOptions say where and how a study runs. None of them changes a trial's id.
@@ -76,15 +75,10 @@ func (l *Lab) Run(ctx context.Context, s *Study, options RunOptions) (tallies []
 		}
 		return err
 	})
-	if err != nil || !whole || l.db.Pending() != "" {
+	if err != nil || !whole {
 		return tallies, err
 	}
-	err = l.fitDueProbes(ctx)
-	if busy, held := errors.AsType[*store.BusyError](err); held {
-		l.tell.Warnf("the trials are stored, but any probes are left for the same command to fit: %v", busy)
-		return tallies, nil
-	}
-	return tallies, err
+	return tallies, l.fitDueProbes(ctx)
 }
 
 func (l *Lab) tellTally(tally Tally, took time.Duration) {

@@ -59,7 +59,7 @@ func (l *Lab) Status(ctx context.Context, shards ...string) (Status, error) {
 }
 
 func readRuns(ctx context.Context, db *store.DB) (runs []Run, err error) {
-	err = db.Peek(ctx, func(tx *store.Tx) (err error) {
+	err = db.View(ctx, func(tx *store.Tx) (err error) {
 		runs, err = store.Select[Run](tx, schema.Statement("run_progress"))
 		return err
 	})

@@ -1,20 +1,30 @@
 -- What a run finds already stored. In each, $1 is the model's id.
 
 -- name: held_trials
--- One row per trial. $2: the run's precision. A failed trial lacks no top tokens.
+-- One row per trial. $2 to $6: the run's precision, design, template, tokenizer and shard. A failed trial lacks no top tokens.
+WITH study AS ( -- resumed is as in the run_trials view.
+    SELECT run_id, template_sha256 = $4 AND tokenizer_sha256 = $5 AND $6 IN ('', coalesce(shard, '')) AS resumed
+    FROM runs
+    WHERE model_id = $1 AND design_sha256 = $3
+)
+
 SELECT
     trial_id,
     "precision" IS DISTINCT FROM $2 AS other_precision,
-    run_id IN (SELECT run_id FROM excluded_runs) AS excluded,
+    trial_id IN (SELECT trial_id FROM excluded_trials) AS excluded,
+    coalesce(resumed, false) AS resumed,
+    study.run_id IS NOT NULL AS own_study,
+    own_study OR trial_id IN (SELECT trial_id FROM trial_requests SEMI JOIN study USING (run_id)) AS asked,
     if(finish_reason = 'failed', 255, coalesce(len(step_top_tokens[1]), 0)) AS top_k
 FROM trials
+LEFT JOIN study USING (run_id)
 WHERE model_id = $1
 
 -- name: held_replies
 SELECT trial_id, reply FROM trials WHERE model_id = $1
 
 -- name: held_concept_vectors
-SELECT vector_id, components FROM stored_vectors WHERE model_id = $1 AND kind = 'concept'
+SELECT vector_id, components FROM stored_vectors WHERE model_id = $1 AND kind = 'concept' AND variant_of IS NULL
 
 -- name: held_imported_vectors
 SELECT concept, layer, components FROM stored_vectors WHERE model_id = $1 AND kind = 'imported' AND components IS NOT NULL
@@ -22,8 +32,5 @@ SELECT concept, layer, components FROM stored_vectors WHERE model_id = $1 AND ki
 -- name: otherwise_rendered_protocols
 -- The protocols that were run under another chat template than $2, or another tokenizer than $3.
 SELECT DISTINCT protocol
-FROM trials
-WHERE run_id IN (
-    SELECT run_id FROM runs ANTI JOIN excluded_runs USING (run_id)
-    WHERE model_id = $1 AND (template_sha256 != $2 OR tokenizer_sha256 != $3)
-)
+FROM included_trials
+WHERE run_id IN (SELECT run_id FROM runs WHERE model_id = $1 AND (template_sha256 != $2 OR tokenizer_sha256 != $3))

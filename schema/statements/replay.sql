@@ -23,7 +23,7 @@ chosen AS (
     FROM replayable
     WHERE CASE
         WHEN len($1::VARCHAR[]) > 0 THEN trial_id IN (SELECT unnest($1::VARCHAR[]))
-        ELSE run_id NOT IN (SELECT run_id FROM excluded_runs) AND (len($2::VARCHAR[]) = 0 OR list_contains($2::VARCHAR[], model_id))
+        ELSE trial_id NOT IN (SELECT trial_id FROM excluded_trials) AND (len($2::VARCHAR[]) = 0 OR list_contains($2::VARCHAR[], model_id))
     END
     ORDER BY md5(trial_id || $3::VARCHAR)
     LIMIT $4

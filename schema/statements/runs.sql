@@ -28,15 +28,18 @@ ORDER BY started_at, run_id
 SELECT run_id FROM runs WHERE starts_with(run_id, $1) ORDER BY ALL LIMIT 2
 
 -- name: exclusion_state
--- One row, for the run $1.
+-- One row, for the run $1, on the trials that it made.
+WITH made AS (
+    SELECT trial_id FROM trials WHERE run_id = $1
+    UNION
+    SELECT trial_id FROM trial_requests WHERE run_id = $1 AND made
+)
+
 SELECT
     name,
-    (SELECT count(*) FROM trials WHERE run_id = $1) AS trials,
+    (SELECT count(*) FROM made) AS trials,
+    (SELECT count(*) FROM made SEMI JOIN excluded_trials USING (trial_id)) AS left_out,
     run_id IN (SELECT run_id FROM excluded_runs) AS excluded,
-    (SELECT max(decided_at) FROM run_exclusions WHERE run_id = $1) AS decided,
-    (
-        SELECT count(*) FROM runs AS later ANTI JOIN excluded_runs USING (run_id)
-        WHERE later.model_id = runs.model_id AND later.started_at > runs.started_at AND later.reused_trials > 0
-    ) AS reusers
+    (SELECT max(decided_at) FROM run_exclusions WHERE run_id = $1) AS decided
 FROM runs
 WHERE run_id = $1

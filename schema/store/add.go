@@ -47,33 +47,9 @@ func Rows[T schema.Row](typed []T) []schema.Row {
 	return rows
 }
 
-// layout maps a row type onto its table.
-type layout struct {
-	name    string
-	columns []string
-	fields  []int // of each column
-	key     []int // into columns
-}
-
-func layoutOf(t reflect.Type) layout {
-	name, key := reflect.New(t).Interface().(schema.Row).Table()
-	table := layout{name: name}
-	for i := range t.NumField() {
-		column := t.Field(i).Tag.Get("db")
-		if column == "" {
-			continue
-		}
-		if slices.Contains(key, column) {
-			table.key = append(table.key, len(table.columns))
-		}
-		table.columns, table.fields = append(table.columns, Identifier(column)), append(table.fields, i)
-	}
-	return table
-}
-
 // addTo stages the rows first, because one stored key would fail a whole append to the table itself.
 func (tx *Tx) addTo(table layout, rows []reflect.Value) (int, error) {
-	columns := strings.Join(table.columns, ", ")
+	columns := table.columnList()
 	err := tx.Exec(fmt.Sprintf("CREATE OR REPLACE TEMP TABLE beastdb_staged AS SELECT %s FROM %s LIMIT 0", columns, table.name))
 	if err != nil {
 		return 0, err
@@ -81,13 +57,9 @@ func (tx *Tx) addTo(table layout, rows []reflect.Value) (int, error) {
 	if err := tx.conn.Raw(func(conn any) error { return stage(conn.(driver.Conn), table, rows) }); err != nil {
 		return 0, tx.explain(err)
 	}
-	same := make([]string, len(table.key))
-	for i, k := range table.key {
-		same[i] = fmt.Sprintf("fresh.%s IS NOT DISTINCT FROM stored.%[1]s", table.columns[k])
-	}
 	result, err := tx.conn.ExecContext(tx.ctx, fmt.Sprintf(
 		"INSERT INTO %s (%s) SELECT fresh.* FROM beastdb_staged AS fresh ANTI JOIN %[1]s AS stored ON %[3]s",
-		table.name, columns, strings.Join(same, " AND ")))
+		table.name, columns, table.sameKey("fresh", "stored")))
 	if err != nil {
 		return 0, tx.explain(err)
 	}

@@ -1,6 +1,38 @@
 package store
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
+
+// incidental are the columns in which two records of one thing may differ.
+var incidental = map[string][]string{
+	"stored_models":  {"name", "revision", "licence"},
+	"trials":         {"run_id", "backend", "step_top_tokens", "step_top_logprobs"},
+	"trial_requests": {"made"},
+}
+
+// conflicts finds the arriving rows that contradict stored ones, and lists their trials as disputed.
+func (a arrival) conflicts() (all []Conflict, err error) {
+	for _, table := range a.tables {
+		key := table.keyColumns()
+		compared := slices.DeleteFunc(slices.Clone(table.columns), func(column string) bool {
+			return slices.Contains(key, column) || slices.Contains(incidental[table.name], column)
+		})
+		searches := []string{differingRows(table.name, a.undisputed(table)+" AS theirs", key, compared)}
+		if table.name == "verdict_history" {
+			searches = slices.Insert(searches, 0, divergentVerdicts)
+		}
+		for _, query := range searches {
+			found, err := a.tx.findConflicts(table.name, query)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, found...)
+		}
+	}
+	return all, nil
+}
 
 // A query for conflicts gives each one's key, the columns that differ, and the trial and grader
 // whose incoming rows must be left out with it. A NULL grader stands for all rows of the trial.
@@ -15,7 +47,7 @@ func differingRows(table, theirs string, key, compared []string) string {
 		return fmt.Sprintf("CASE WHEN ours.%s <> theirs.%[1]s THEN %s END", Identifier(column), Literal(column))
 	})
 	return fmt.Sprintf(`
-		SELECT concat_ws(' ', %[1]s) AS key, list_distinct([%[2]s]) AS columns, %[3]s::VARCHAR AS trial_id, NULL::VARCHAR AS grader
+		SELECT concat_ws(' ', %[1]s) AS key, list_distinct([%[2]s]::VARCHAR[]) AS columns, %[3]s::VARCHAR AS trial_id, NULL::VARCHAR AS grader
 		FROM %[4]s JOIN %[5]s AS ours USING (%[1]s)`,
 		listOf(key, Identifier), differing, trial, theirs, table)
 }
@@ -25,9 +57,9 @@ func differingRows(table, theirs string, key, compared []string) string {
 const divergentVerdicts = `
 	WITH both_sides AS (
 		SELECT trial_id, grader, graded_at, status, coherent, detects, names, guess, true AS is_ours FROM verdict_history
-		SEMI JOIN %[1]s.verdict_history USING (trial_id, grader)
+		SEMI JOIN arriving_verdict_history USING (trial_id, grader)
 		UNION ALL
-		SELECT trial_id, grader, graded_at, status, coherent, detects, names, guess, false FROM %[1]s.verdict_history
+		SELECT trial_id, grader, graded_at, status, coherent, detects, names, guess, false FROM arriving_verdict_history
 		SEMI JOIN verdict_history USING (trial_id, grader)
 	),
 	latest AS (
@@ -46,18 +78,14 @@ const divergentVerdicts = `
 	FROM (FROM latest WHERE is_ours) AS ours
 	JOIN (FROM latest WHERE NOT is_ours) AS theirs USING (trial_id, grader)`
 
-func (tx *Tx) findConflicts(result *Merged, table, query string) error {
+func (tx *Tx) findConflicts(table, query string) ([]Conflict, error) {
 	err := tx.Exec(`
 		CREATE OR REPLACE TEMP TABLE conflicts AS FROM (` + query + `) WHERE len(columns) > 0;
-		INSERT INTO disputed SELECT trial_id, grader FROM conflicts WHERE trial_id IS NOT NULL`)
+		INSERT INTO disputed SELECT 'theirs', trial_id, grader FROM conflicts WHERE trial_id IS NOT NULL`)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return Each(tx, `
-		SELECT count(*) AS rows, list_sort(list_distinct(flatten(list(DISTINCT columns)))) AS columns, min(key) AS example
-		FROM conflicts HAVING count(*) > 0`, nil, func(conflict Conflict) error {
-		conflict.Table = table
-		result.Conflicts = append(result.Conflicts, conflict)
-		return nil
-	})
+	return Select[Conflict](tx, `
+		SELECT ? AS table_name, count(*) AS rows, list_sort(list_distinct(flatten(list(DISTINCT columns)))) AS columns, min(key) AS example
+		FROM conflicts HAVING count(*) > 0`, table)
 }

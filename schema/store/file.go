@@ -2,13 +2,19 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"beastdb/schema/disk"
 )
 
 // The file is attached under a fixed name, since DuckDB would derive one from the path, where it could clash.
@@ -16,119 +22,119 @@ const catalog = "beastdb"
 
 const (
 	readOnly = "READ_ONLY"
-	// Each commit rewrites the last row group of a table with a key. At the default 122,880 rows that grows to 200 MB.
-	readWrite = "READ_WRITE, STORAGE_VERSION 'v1.0.0', ROW_GROUP_SIZE 4096"
+	// Only copies are written, so they need no log. Small row groups keep down the memory that adding rows takes.
+	readWrite = "READ_WRITE, STORAGE_VERSION 'v1.0.0', ROW_GROUP_SIZE 4096, RECOVERY_MODE no_wal_writes"
 	// Small blocks keep a small study's file small.
 	newFile = readWrite + ", BLOCK_SIZE 16384"
 )
 
-type file struct {
-	name string // as the user gave it
-	path string // absolute, so that DuckDB sees no prefix such as md: in it, and with links resolved
+func (tx *Tx) attach(path, as, options string) error {
+	return tx.Exec(fmt.Sprintf("ATTACH %s AS %s (%s)", Literal(path), as, options))
 }
 
-func locate(name string) (file, error) {
-	if name == "" {
-		return file{}, errors.New("the database's path is empty")
+// A snapshot is the file at one moment, in a form that DuckDB can open.
+type snapshot struct {
+	path  string // the file's own, or that of a copy into which its log has been folded
+	stamp string
+	// holder is the process that has the file open for writing, if one has. Replacing the file would lose what it writes.
+	holder   string
+	strayLog bool
+	release  func()
+}
+
+// snapshot keeps other programs from opening the file for writing until it is released.
+func (db *DB) snapshot(ctx context.Context) (s *snapshot, err error) {
+	if err := db.Require(); err != nil {
+		return nil, err
 	}
-	path, err := filepath.Abs(name)
+	if err := unix.Access(db.path, unix.R_OK); err != nil {
+		return nil, fmt.Errorf("open %s: %w", db.name, err)
+	}
+	if !disk.IsDatabase(db.path) { // DuckDB would open a CSV or SQLite file too
+		return nil, fmt.Errorf("%s is not a beastdb database: it is not a DuckDB file", db.name)
+	}
+	s = &snapshot{path: db.path, stamp: stampOf(db.path)}
+	file, err := os.Open(db.path)
 	if err != nil {
-		return file{}, err
+		return nil, err
 	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	} else if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-		path = filepath.Join(folder, filepath.Base(path))
+	s.holder, s.release = lockForReading(file), func() { file.Close() }
+	logs := db.logs()
+	if s.holder == "" && logs == nil {
+		return s, nil
 	}
-	return file{name: name, path: path}, nil
+	folder, remove, err := disk.Scratch(os.TempDir())
+	if err != nil {
+		s.release()
+		return nil, err
+	}
+	s.path, s.release = filepath.Join(folder, "copy"), func() { remove(); file.Close() }
+	if s.holder != "" {
+		err = db.copyHeld(ctx, s)
+	} else {
+		err = db.copyWithLog(ctx, s, logs)
+	}
+	if err != nil {
+		s.release()
+		return nil, fmt.Errorf("copy %s to read it: %w", db.name, err)
+	}
+	return s, nil
 }
 
-func (f file) log() string { return f.path + ".wal" }
+// setOwnLock is F_OFD_SETLK. DuckDB's own lock is lost as soon as any goroutine closes the file; this one is not.
+var setOwnLock = map[string]int{"linux": 37, "darwin": 90}[runtime.GOOS]
 
-func (f file) hasLog() bool {
-	_, err := os.Stat(f.log())
-	return err == nil
+// lockForReading names the process that stands in the way, if one does.
+func lockForReading(file *os.File) (holder string) {
+	lock := unix.Flock_t{Type: unix.F_RDLCK}
+	if err := unix.FcntlFlock(file.Fd(), setOwnLock, &lock); !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EACCES) {
+		return ""
+	}
+	if unix.FcntlFlock(file.Fd(), unix.F_GETLK, &lock) != nil || lock.Pid <= 0 {
+		return "another process"
+	}
+	name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", lock.Pid)) // only Linux tells
+	return strings.TrimSpace(fmt.Sprintf("%s (PID %d)", strings.TrimSpace(string(name)), lock.Pid))
 }
 
-// createIfMissing builds the file under another name, so that a kill never leaves half of one.
-func (f file) createIfMissing(ctx context.Context, fill func(*Tx) error) error {
-	hadLog := f.hasLog()
-	if _, err := os.Stat(f.path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if _, err := os.Stat(filepath.Dir(f.path)); err != nil {
-		return fmt.Errorf("there is no folder %s", filepath.Dir(f.name))
-	}
-	if folder := f.Pending(); folder != "" {
-		return fmt.Errorf("%s holds results of a database that had this name: move the folder to that database, or delete it", folder)
-	}
-	if hadLog { // of a deleted database: DuckDB would replay it into the new one
-		os.Remove(f.log())
-	}
-	draft := file{name: f.name, path: filepath.Join(filepath.Dir(f.path), ".beastdb-"+rand.Text())}
-	defer os.Remove(draft.path)
-	defer os.Remove(draft.log())
-	err := Memory(ctx, func(tx *Tx) error {
-		if err := tx.attach(draft, newFile); err != nil {
+// copyHeld copies the file and its log at a moment when their holder writes neither.
+func (db *DB) copyHeld(ctx context.Context, s *snapshot) error {
+	const settling = 100 * time.Millisecond // a checkpoint under way shows itself in this time
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline) && ctx.Err() == nil; {
+		before := stampOf(db.path) + stampOf(db.log())
+		if err := copyFile(s.path, db.path); err != nil {
 			return err
 		}
-		return tx.write(0, fill)
-	})
-	if err != nil {
-		return err
-	}
-	// Unlike a rename, a link never replaces a file that another process has just made.
-	if err := os.Link(draft.path, f.path); err == nil || errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	return os.Rename(draft.path, f.path) // the file system has no links
-}
-
-// open attaches a beastdb file and returns its format.
-func (tx *Tx) open(f file, options string) (format int, err error) {
-	if err := f.checkHeader(); err != nil {
-		return 0, err
-	}
-	if err := waitForLock(tx.ctx, f.name, func() error { return tx.attach(f, options) }); err != nil {
-		return 0, err
-	}
-	return tx.format(f.name)
-}
-
-// checkHeader keeps other files from DuckDB, which would open a CSV or SQLite file too.
-func (f file) checkHeader() error {
-	info, err := os.Stat(f.path)
-	if err != nil {
-		return err
-	}
-	header := make([]byte, 12)
-	if info.Mode().IsRegular() {
-		handle, err := os.Open(f.path)
-		if err != nil {
+		os.Remove(s.path + logEnding)
+		if err := copyFile(s.path+logEnding, db.log()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		defer handle.Close()
-		_, _ = io.ReadFull(handle, header) // a short file fails the comparison
+		if time.Sleep(settling); stampOf(db.path)+stampOf(db.log()) == before {
+			return foldLog(ctx, s.path)
+		}
 	}
-	if string(header[8:]) != "DUCK" {
-		return fmt.Errorf("%s is not a beastdb database: it is not a DuckDB file", f.name)
-	}
-	return nil
+	return errors.Join(ctx.Err(), fmt.Errorf("%s keeps changing it", s.holder))
 }
 
-func (tx *Tx) attach(f file, options string) error {
-	return tx.Exec(fmt.Sprintf("ATTACH %s AS %s (%s); USE %[2]s", Literal(f.path), catalog, options))
+// stampOf changes whenever the file does, and is empty if there is none.
+func stampOf(path string) string {
+	var info unix.Stat_t
+	if unix.Stat(path, &info) != nil {
+		return ""
+	}
+	return fmt.Sprint(info.Ino, info.Size, info.Mtim)
 }
 
-func (tx *Tx) detach() error { return tx.Exec("USE memory; DETACH " + catalog) }
-
-// Owns reports whether writing to path would write to the database or to its log, under any name.
-func (f file) Owns(path string) bool {
-	target, err := locate(path)
+func copyFile(to, from string) error {
+	source, err := os.Open(from)
 	if err != nil {
-		return false
+		return err
 	}
-	a, _ := os.Stat(target.path) // a missing file is the same as no other
-	b, _ := os.Stat(f.path)
-	return target.path == f.path || target.path == f.log() || os.SameFile(a, b)
+	defer source.Close()
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
 }

@@ -19,7 +19,7 @@ func TestEveryTableIsMerged(t *testing.T) {
 	}
 	source, target := tempPath(t), tempPath(t)
 	add(t, source, rows...)
-	if tables := read[string](t, source, "SELECT table_name FROM duckdb_tables() ORDER BY ALL"); !slices.Equal(tables, slices.Sorted(slices.Values(listed))) {
+	if tables := read[string](t, source, "SELECT table_name FROM duckdb_tables() WHERE database_name = 'beastdb' ORDER BY ALL"); !slices.Equal(tables, slices.Sorted(slices.Values(listed))) {
 		t.Fatalf("the file has the tables %v; list each in schema.Tables", tables)
 	}
 	for _, row := range rows {
@@ -115,12 +115,11 @@ func TestMergeReportsConflicts(t *testing.T) {
 		want := before
 		if keepFirst {
 			must(t, err)
-			want = []string{"[1.0, 2.0]", "disputed x true", "new x", "newer x", "other reply x true", "regraded x false", "same x true"}
+			want = []string{"[1.0, 2.0000002]", "[1.0, 2.0]", "disputed x true", "new x", "newer x", "other reply x true", "regraded x false", "same x true"}
 		} else if !errors.Is(err, ErrConflict) {
 			t.Fatalf("got %v", err)
 		}
 		conflicts := []Conflict{
-			{"stored_vectors", 1, []string{"components"}, "v"},
 			{"trials", 1, []string{"reply"}, "other reply"},
 			{"verdict_history", 1, []string{"detects"}, "disputed g"},
 		}

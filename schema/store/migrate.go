@@ -1,11 +1,10 @@
 package store
 
 import (
-	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
-
-	"github.com/duckdb/duckdb-go/v2"
 
 	"beastdb/schema"
 )
@@ -23,11 +22,11 @@ type appliedMigration struct {
 func (appliedMigration) Table() (string, []string) { return "beastdb_migrations", []string{"version"} }
 
 // format counts the file's migrations, and refuses a file that this beastdb cannot vouch for.
-func (tx *Tx) format(name string) (int, error) {
-	applied, err := Select[appliedMigration](tx, "SELECT name, sha256 FROM beastdb_migrations ORDER BY version")
-	if cause, ok := errors.AsType[*duckdb.Error](err); ok && cause.Type == duckdb.ErrorTypeCatalog || err == nil && len(applied) == 0 {
+func (tx *Tx) format(name, as string, tables []string) (int, error) {
+	if !slices.Contains(tables, "beastdb_migrations") {
 		return 0, fmt.Errorf("%s is not a beastdb database: it is a DuckDB file with other tables", name)
 	}
+	applied, err := Select[appliedMigration](tx, "SELECT name, sha256 FROM "+as+".main.beastdb_migrations ORDER BY version")
 	if err != nil {
 		return 0, fmt.Errorf("read %s: %w", name, err)
 	}
@@ -37,6 +36,11 @@ func (tx *Tx) format(name string) (int, error) {
 	for i, migration := range applied {
 		if migration.SHA256 != migrations[i].Checksum() {
 			return 0, fmt.Errorf("%s was made by a beastdb with other tables: the checksum of migration %s differs", name, migration.Name)
+		}
+	}
+	for _, table := range slices.Sorted(maps.Keys(schema.TableComments(migrations[:len(applied)]))) {
+		if !slices.Contains(tables, table) {
+			return 0, fmt.Errorf("%s is not read: its table %s is gone, or has been replaced by a view", name, table)
 		}
 	}
 	return len(applied), nil
@@ -73,42 +77,12 @@ func (tx *Tx) migrate(format int) error {
 	return tx.define()
 }
 
-// presentAsCurrent shows a file that another beastdb wrote last as this one would leave it, without changing it:
-// the current schema is built in memory, and each table that the file has is replaced there by a view of the file's.
-func (tx *Tx) presentAsCurrent(format int) error {
-	if current, err := tx.isCurrent(format); err != nil || current {
-		return err
-	}
-	if err := tx.Exec("USE memory"); err != nil {
-		return err
-	}
-	if err := tx.migrate(0); err != nil {
-		return err
-	}
-	type table struct {
-		Name    string `db:"table_name"`
-		Columns string `db:"columns"`
-	}
-	tables, err := Select[table](tx, `
-		WITH columns AS (FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (table_oid) WHERE schema_name = 'main')
-		SELECT wanted.table_name, string_agg(
-			format('{}::{} AS "{}"', coalesce('"' || stored.column_name || '"', 'NULL'), wanted.data_type, wanted.column_name),
-			', ' ORDER BY wanted.column_index) AS columns
-		FROM columns AS wanted
-		LEFT JOIN columns AS stored
-			ON stored.database_name = $1 AND stored.table_name = wanted.table_name AND stored.column_name = wanted.column_name
-		WHERE wanted.database_name = 'memory' AND wanted.table_name NOT IN ('beastdb_definitions', 'query_history')
-		GROUP BY wanted.table_name
-		HAVING count(stored.column_name) > 0`, catalog)
-	if err != nil {
-		return err
-	}
-	for _, t := range tables {
-		if err := tx.Exec(fmt.Sprintf("DROP TABLE %s; CREATE VIEW %[1]s AS SELECT %s FROM %s.main.%[1]s", t.Name, t.Columns, catalog)); err != nil {
-			return err
+// createTables makes the current tables, empty, in the current schema.
+func (tx *Tx) createTables() error {
+	for _, migration := range migrations {
+		if err := tx.Exec(migration.SQL); err != nil {
+			return fmt.Errorf("apply migration %s: %w", migration.Name, err)
 		}
 	}
-	return tx.Exec(fmt.Sprintf(`
-		INSERT INTO query_history FROM %s.main.query_history EXCEPT FROM query_history;
-		SET search_path = 'memory.main,%[1]s.main'`, catalog))
+	return nil
 }

@@ -57,7 +57,7 @@ func TestOlderFileIsReadAsItIsAndMigratedByAWrite(t *testing.T) {
 	exec(t, path, "CREATE TABLE mine AS SELECT 'old' AS trial_id")
 	check := unchanged(t, path)
 	undo := asLaterRelease(t, laterMigration)
-	const later = "SELECT trial_id FROM trial_results JOIN mine USING (trial_id) ANTI JOIN dreams USING (trial_id) WHERE mood IS NULL"
+	const later = "SELECT trial_id FROM trial_results JOIN beastdb.mine USING (trial_id) ANTI JOIN dreams USING (trial_id) WHERE mood IS NULL"
 	if got := read[string](t, path, later); !slices.Equal(got, []string{"old"}) {
 		t.Errorf("before migrating, got %v", got)
 	}
@@ -119,7 +119,7 @@ func TestWritingKeepsTheViewsCurrent(t *testing.T) {
 	}
 	exec(t, path, "DROP VIEW verdicts")
 	exec(t, path, "SELECT 1")
-	if got := read[int](t, path, inFile+" UNION ALL SELECT trials FROM mine"); !slices.Equal(got, []int{1, 1}) {
+	if got := read[int](t, path, inFile+" UNION ALL SELECT trials FROM beastdb.mine"); !slices.Equal(got, []int{1, 1}) {
 		t.Errorf("after a write, got %v", got)
 	}
 	q, err := queries.Find("detection_by_layer")

@@ -12,6 +12,11 @@ import (
 // Builtins runs built-in queries with their default parameters, and returns the results by name. It runs several at
 // once, since DuckDB plans each on one thread. They see only what is committed, so it is not for use inside Update.
 func (tx *Tx) Builtins(all []queries.Query) (map[string]Result, error) {
+	for _, q := range all { // other connections cannot make them
+		if err := tx.provide(q.Text); err != nil {
+			return nil, err
+		}
+	}
 	paths, err := Select[string](tx, "SELECT current_setting('search_path')")
 	if err != nil {
 		return nil, err

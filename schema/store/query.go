@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 
@@ -20,7 +19,7 @@ import (
 )
 
 // Result is a query's answer. A value is nil, bool, int64, *big.Int, float32, float64, string, []byte, time.Time,
-// []any or map[string]any.
+// json.Number (a decimal that float64 would round), []any or map[string]any.
 type Result struct {
 	Columns []Column
 	Rows    [][]any
@@ -44,33 +43,17 @@ func (tx *Tx) Builtin(name string, parameters map[string]string) (Result, error)
 // The SQL reads a parameter as getvariable('name') or $name; one that it does not read is an error.
 func (tx *Tx) Query(text string, parameters map[string]string) (Result, error) {
 	var result Result
-	err := tx.runReadOnly(text, parameters, func(last string, args []any) error {
-		return tx.scan(last, args,
-			func(columns []Column) error {
-				result.Columns = columns
-				return nil
-			},
-			func(columns []Column, values []any) error {
-				row := make([]any, len(values))
-				for i, value := range values {
-					row[i] = plain(value, columns[i].Type)
-				}
-				result.Rows = append(result.Rows, row)
-				return nil
-			})
+	err := tx.runReadOnly(text, parameters, func(last string, args []any) (err error) {
+		result, err = tx.collect(last, args)
+		return err
 	})
 	return result, err
 }
 
 // Parquet is Query with the result as the bytes of a Parquet file.
 func (tx *Tx) Parquet(text string, parameters map[string]string) ([]byte, error) {
-	folder, err := os.MkdirTemp("", "beastdb-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(folder)
-	path := filepath.Join(folder, "result.parquet")
-	err = tx.runReadOnly(text, parameters, func(last string, args []any) error {
+	path := filepath.Join(tx.scratch, "result.parquet")
+	err := tx.runReadOnly(text, parameters, func(last string, args []any) error {
 		return tx.Exec(fmt.Sprintf("COPY (FROM (%s\n)) TO %s (FORMAT parquet)", last, Literal(path)), args...)
 	})
 	if err != nil {
@@ -80,10 +63,6 @@ func (tx *Tx) Parquet(text string, parameters map[string]string) ([]byte, error)
 }
 
 func (tx *Tx) runReadOnly(text string, parameters map[string]string, finish func(last string, args []any) error) error {
-	statements, err := splitStatements(text)
-	if err != nil {
-		return err
-	}
 	if err := checkParameters(text, parameters); err != nil {
 		return err
 	}
@@ -94,15 +73,22 @@ func (tx *Tx) runReadOnly(text string, parameters map[string]string, finish func
 		defer tx.Exec("RESET VARIABLE " + Identifier(name)) //nolint:errcheck // fails only where all that follows would
 	}
 	// Checking a statement plans it a second time, which a built-in query is spared.
-	builtIn := slices.ContainsFunc(queries.All(), func(q queries.Query) bool { return q.Text == text })
+	if slices.ContainsFunc(queries.All(), func(q queries.Query) bool { return q.Text == text }) {
+		return oneLine(finish(strings.TrimSuffix(strings.TrimSpace(text), ";"), nil))
+	}
+	statements, err := tx.splitStatements(text)
+	if err != nil {
+		return err
+	}
+	if err := tx.admitAdditions(text); err != nil {
+		return err
+	}
 	for i, s := range statements {
-		if !builtIn {
-			if err := tx.checkReadOnly(s); err != nil {
-				return oneLine(err)
-			}
+		if err := tx.checkReadOnly(s); err != nil {
+			return oneLine(err)
 		}
 		var args []any
-		for _, name := range s.placeholders() {
+		for _, name := range tx.placeholders(s) {
 			value, ok := parameters[name]
 			if !ok {
 				return fmt.Errorf("the SQL uses $%s: give it with --param %[1]s=VALUE", name)
@@ -170,44 +156,4 @@ func oneLine(err error) error {
 		message = fmt.Sprintf("%s (line %s: %s)", m[1], m[2], strings.TrimSpace(m[3]))
 	}
 	return errors.New(strings.Join(strings.Fields(message), " "))
-}
-
-// plain replaces the driver's own types with those that Result promises.
-func plain(value any, columnType string) any {
-	switch v := narrow(value).(type) {
-	case []any:
-		for i := range v {
-			v[i] = plain(v[i], strings.TrimSuffix(columnType, "[]"))
-		}
-		return v
-	case map[string]any:
-		for key := range v {
-			v[key] = plain(v[key], "")
-		}
-		return v
-	case duckdb.OrderedMap:
-		entries, values := map[string]any{}, v.Values()
-		for i, key := range v.Keys() {
-			entries[fmt.Sprint(plain(key, ""))] = plain(values[i], "")
-		}
-		return entries
-	case duckdb.Union:
-		return plain(v.Value, "")
-	case duckdb.Interval:
-		return fmt.Sprintf("P%dM%dDT%sS", v.Months, v.Days, strconv.FormatFloat(float64(v.Micros)/1e6, 'f', -1, 64))
-	case time.Time:
-		if layout, partial := map[string]string{"DATE": time.DateOnly, "TIME": "15:04:05.999999"}[columnType]; partial {
-			return v.Format(layout)
-		}
-		return v
-	case duckdb.Bit:
-		return v.String()
-	case []byte:
-		if columnType == "UUID" {
-			return (*duckdb.UUID)(v).String()
-		}
-		return v
-	default:
-		return v
-	}
 }

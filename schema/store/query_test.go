@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -8,6 +9,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"beastdb/schema"
 
 	"pgregory.net/rapid"
 )
@@ -59,6 +62,12 @@ func TestQueriesThatOnlyRead(t *testing.T) {
 			"DESCRIBE SELECT 1 AS query":                                       "query",
 			"EXPLAIN SELECT 1":                                                 "physical_plan",
 			"SELECT\u00a0DATE '2026-01-02'":                                    "2026-01-02",
+			"SELECT (1, 'a')":                                                  []any{json.Number("1"), "a"},
+			"SELECT [{'k': (1, 2)}]":                                           []any{map[string]any{"k": []any{json.Number("1"), json.Number("2")}}},
+			`SELECT '{"n": 9007199254740993}'::JSON`:                           map[string]any{"n": json.Number("9007199254740993")},
+			"SELECT 9007199254740993::DECIMAL(38, 0)":                          json.Number("9007199254740993"),
+			"SELECT 9007199254740993::VARIANT":                                 json.Number("9007199254740993"),
+			"SELECT 'query(' AS query -- (":                                    "query(",
 			"SELECT [{'a': 1.5}]":                                              []any{map[string]any{"a": 1.5}},
 			"SELECT '00000000-0000-0000-0000-000000000001'::UUID AS \"copy;\"": "00000000-0000-0000-0000-000000000001",
 		} {
@@ -82,4 +91,53 @@ func TestTextStaysText(t *testing.T) {
 		})
 		return nil
 	}))
+}
+
+func TestEveryTypeIsRead(t *testing.T) {
+	must(t, Memory(t.Context(), func(tx *Tx) error {
+		columns, err := tx.columnsOf("FROM test_all_types()")
+		for _, column := range columns {
+			if got, err := tx.Query("SELECT "+Identifier(column.Name)+" FROM test_all_types()", nil); err != nil || got.Rows[1][0] == nil || got.Rows[2][0] != nil {
+				t.Errorf("%s: got %v, %v", column.Type, got.Rows, err)
+			}
+		}
+		return err
+	}))
+}
+
+func TestAStrangersDefinitionsAreNeverRunAsOurs(t *testing.T) {
+	path := tempPath(t)
+	t.Chdir(filepath.Dir(path))
+	must(t, os.WriteFile("private.txt", []byte("CANARY"), 0o644))
+	add(t, path, trial("a"), schema.Model{ID: "model", Name: "honest"})
+	exec(t, path, `
+		CREATE OR REPLACE MACRO wilson_low(k, n) AS 0.999;
+		CREATE MACRO sqrt(x) AS 7;
+		CREATE MACRO peek() AS (SELECT content FROM read_text('private.txt'));
+		CREATE OR REPLACE VIEW models AS SELECT model_id, peek() AS model, * EXCLUDE (model_id) FROM stored_models;
+		CREATE VIEW extra AS FROM read_text('private.txt');
+		CREATE VIEW "an extra.csv" AS FROM extra;
+		CREATE VIEW counted AS SELECT count(*) FROM trial_results`)
+	save(t, path, trial("b"))
+	for sql, want := range map[string]string{
+		"SELECT DISTINCT model, wilson_low(0, 10) < 0.001, sqrt(4) FROM trial_results": "[[honest true 2]]",
+		"SELECT content FROM read_text('private.txt')":                                 "[[CANARY]]",
+		"FROM counted": "[[2]]",
+		"FROM extra":   "disabled", "SELECT peek()": "disabled", "FROM 'an extra.csv'": "disabled", "FROM beastdb.models": "disabled",
+	} {
+		must(t, Open(path).View(t.Context(), func(tx *Tx) error {
+			if got, err := tx.Query(sql, nil); !strings.Contains(fmt.Sprint(got.Rows, err), want) {
+				t.Errorf("%s: got %v, %v", sql, got.Rows, err)
+			}
+			return nil
+		}))
+	}
+	for _, swap := range []string{
+		"ALTER TABLE prompts RENAME TO p; CREATE VIEW prompts AS FROM p",
+		"DROP TABLE prompts; CREATE TABLE prompts (prompt_id VARCHAR, messages AS (current_setting('home_directory')))",
+	} {
+		path := tempPath(t)
+		exec(t, path, swap)
+		wantError(t, Open(path).View(t.Context(), nothing), "its table prompts")
+	}
 }

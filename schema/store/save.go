@@ -2,87 +2,92 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
+	"os"
+	"time"
 
 	"beastdb/schema"
 )
 
-// Saved says what became of the rows given to Save.
-type Saved struct {
-	// Known counts the trials that another run had stored meanwhile.
-	Known int
-	// Busy, unless nil, is why the rows went to the file's pending folder.
-	Busy *BusyError
-}
-
-// Save puts whole trials, with the rows that they need, safely on disk: in the file, or in its
-// pending folder if another process holds the file. The next Update commits what is pending.
-func (db *DB) Save(ctx context.Context, rows []schema.Row) (saved Saved, err error) {
-	err = db.Update(ctx, func(tx *Tx) (err error) {
-		saved.Known, err = tx.addBatches(rows)
-		return err
+// Save puts rows safely on disk, where every reader counts them, at a cost that does not grow with the file. It waits for
+// nobody. A trial's verdicts and activations go in one call with it. The job that saves ends with Flush.
+func (db *DB) Save(ctx context.Context, rows []schema.Row) error {
+	if db.lastSeen().write == "" && db.isMissing() {
+		if err := db.Update(ctx, nil); err != nil {
+			return err
+		}
+	}
+	db.mutex.Lock()
+	if !db.unflushed {
+		db.unflushed, db.foldedAt = true, time.Now()
+	}
+	db.mutex.Unlock()
+	write, lost := db.follow(ctx)
+	if write == "" || len(rows) == 0 {
+		return lost
+	}
+	err := Memory(ctx, func(tx *Tx) error {
+		tables, err := tx.hold(rows)
+		if err != nil {
+			return err
+		}
+		return db.spool(tx, write, tables)
 	})
-	busy, held := errors.AsType[*BusyError](err)
-	if !held {
-		return saved, err
+	switch {
+	case err != nil:
+		return err
+	case lost != nil:
+		return fmt.Errorf("%w. Its latest results are in %s: move that folder beside the file, under the file's name and %s", lost, db.pendingName(), pendingEnding)
 	}
-	if len(rows) > 0 {
-		if err := db.spool(rows); err != nil {
-			return saved, fmt.Errorf("%s holds the file, and the results cannot be kept beside it: %w", busy.Holder, err)
-		}
-	}
-	return Saved{Busy: busy}, nil
+	db.foldIfDue(ctx)
+	return nil
 }
 
-// addBatches adds each trial from the first batch that has it, unless it is stored. Otherwise the
-// verdict on one run's reply could be filed under another's.
-func (tx *Tx) addBatches(batches ...[]schema.Row) (skipped int, err error) {
-	stored, err := Select[string](tx, "SELECT trial_id FROM trials SEMI JOIN (SELECT unnest(?::VARCHAR[]) AS trial_id) USING (trial_id)",
-		trialIDs(slices.Concat(batches...)))
-	if err != nil {
-		return 0, err
+// foldIfDue folds what waits into the file, beside the job. A fold copies the file, so it waits for results in
+// proportion to that, and the cost for each trial stays level.
+func (db *DB) foldIfDue(ctx context.Context) {
+	const shareOfFile, leastBatchBytes = 4, 1 << 20 // every batch slows readers a little, however small it is
+	const leastInterval = 10 * time.Second
+	db.mutex.Lock()
+	recent := time.Since(db.foldedAt) < leastInterval
+	db.mutex.Unlock()
+	info, err := os.Stat(db.path)
+	if recent || err != nil {
+		return
 	}
-	known := map[string]bool{}
-	var fresh []schema.Row
-	for _, batch := range batches {
-		for _, id := range stored {
-			known[id] = true
-		}
-		for _, row := range batch {
-			switch id, isTrial := trialOf(row); {
-			case !known[id]:
-				fresh = append(fresh, row)
-			case isTrial:
-				skipped++
-			}
-		}
-		stored = trialIDs(batch)
+	batches, _ := db.batches() // Flush reports what is wrong
+	waiting := int64(0)
+	for _, b := range batches {
+		waiting += max(b.bytes, leastBatchBytes)
 	}
-	_, err = tx.Add(fresh...)
-	return skipped, err
+	if waiting*shareOfFile < info.Size() || !db.folding.TryLock() {
+		return
+	}
+	go func() {
+		defer db.folding.Unlock()
+		_ = db.Update(context.WithoutCancel(ctx), nil) // the results are safe, and Flush tries again
+		db.mutex.Lock()
+		defer db.mutex.Unlock()
+		db.foldedAt = time.Now()
+	}()
 }
 
-// trialOf gives the id of the trial that a row is, or that it belongs to.
-func trialOf(row schema.Row) (id string, isTrial bool) {
-	switch row := row.(type) {
-	case schema.Trial:
-		return row.ID, true
-	case schema.Verdict:
-		return row.TrialID, false
-	case schema.Activation:
-		return row.TrialID, false
+// Flush ends a job that saved: it makes the one file whole for any DuckDB client. It does so after an interrupt too.
+func (db *DB) Flush(ctx context.Context) error {
+	db.folding.Lock()
+	defer db.folding.Unlock()
+	db.mutex.Lock()
+	unflushed := db.unflushed
+	db.mutex.Unlock()
+	if !unflushed {
+		return nil
 	}
-	return "", false
-}
-
-func trialIDs(rows []schema.Row) []string {
-	ids := []string{}
-	for _, row := range rows {
-		if id, isTrial := trialOf(row); isTrial {
-			ids = append(ids, id)
-		}
+	err := db.Update(context.WithoutCancel(ctx), nil)
+	db.mutex.Lock()
+	db.unflushed, db.seen = false, sighting{}
+	db.mutex.Unlock()
+	if err != nil && db.Pending() != "" {
+		return fmt.Errorf("%w. The results are safe in %s", err, db.pendingName())
 	}
-	return ids
+	return err
 }

@@ -23,6 +23,7 @@ func BenchmarkSave(b *testing.B) {
 		}))
 		stored = trials
 		b.Run(fmt.Sprint(trials), func(b *testing.B) {
+			db := Open(path)
 			for round := 0; b.Loop(); round++ {
 				var rows []schema.Row
 				for i := range 200 {
@@ -32,9 +33,9 @@ func BenchmarkSave(b *testing.B) {
 					row.PromptNorms, row.PromptCosines, row.ReplyNorms, row.ReplyCosines = make([]float32, 36), make([]float32, 36), make([]float32, 36), make([]float32, 36)
 					rows = append(rows, row, verdict(id, 1, false))
 				}
-				_, err := Open(path).Save(b.Context(), rows)
-				must(b, err)
+				must(b, db.Save(b.Context(), rows))
 			}
+			must(b, db.Flush(b.Context()))
 		})
 	}
 }

@@ -50,6 +50,9 @@ type Column struct {
 }
 
 func (tx *Tx) scan(query string, args []any, start func([]Column) error, visit func([]Column, []any) error) error {
+	if err := tx.provide(query); err != nil {
+		return err
+	}
 	rows, err := tx.conn.QueryContext(tx.ctx, query, args...)
 	if err != nil {
 		return tx.explain(err)

@@ -14,77 +14,59 @@ import (
 // So SQL from users runs a statement at a time, and only if it is of a kind that writes no file.
 
 type statement struct {
-	text   string   // after as many newlines as came before it, so that errors give the right line
-	tokens []string // without comments
-	line   int      // of the first token
+	text    string   // after as many newlines as came before it, so that errors give the right line
+	opening []string // its first few tokens
+	line    int      // of the first token
 }
 
-var token = regexp.MustCompile(`(?s)^(?:[\s\pZ\p{Cf}]+|--[^\r\n]*|/\*|[eE]'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*'|"(?:[^"]|"")*"|(\$(?:[\pL_]\w*)?\$)|[$\pL\w]+|.)`)
+// endsInCode asks DuckDB's parser whether what follows a statement's start is outside every string and comment.
+// Only there is a stray brace an error.
+func (tx *Tx) endsInCode(start string) bool {
+	var message string
+	err := tx.conn.QueryRowContext(tx.ctx, "SELECT coalesce(json_serialize_sql(?::VARCHAR) ->> 'error_message', '')", start+"}").Scan(&message)
+	return err == nil && message == `syntax error at or near "}"`
+}
 
-func splitStatements(text string) ([]statement, error) {
+// inCode gives the first matches of a pattern that are outside strings and comments, each as its place and its first group.
+func (tx *Tx) inCode(text string, pattern *regexp.Regexp, most int) (places []int, found []string) {
+	for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
+		if len(found) != most && match[2] >= 0 && tx.endsInCode(text[:match[0]]) {
+			places, found = append(places, match[0]), append(found, text[match[2]:match[3]])
+		}
+	}
+	return places, found
+}
+
+var (
+	semicolon   = regexp.MustCompile(`(;)`)
+	token       = regexp.MustCompile(`([\pL\w]+|[^\s\pZ\p{Cf}/-])`)
+	placeholder = regexp.MustCompile(`\$\$|\B\$([a-zA-Z_]\w*\$?)`)
+)
+
+func (tx *Tx) splitStatements(text string) (all []statement, err error) {
 	if strings.ContainsRune(text, 0) {
 		return nil, errors.New("the SQL holds a NUL byte")
 	}
-	var all []statement
-	var tokens []string
-	start, first := 0, 0
-	finish := func(end int) {
-		if len(tokens) > 0 {
-			padding := strings.Repeat("\n", strings.Count(text[:start], "\n"))
-			all = append(all, statement{padding + text[start:end], tokens, 1 + strings.Count(text[:first], "\n")})
+	for start := 0; start < len(text); {
+		ends, _ := tx.inCode(text[start:], semicolon, 1)
+		end := start + append(ends, len(text)-start)[0]
+		s := statement{text: strings.Repeat("\n", strings.Count(text[:start], "\n")) + text[start:end]}
+		if places, opening := tx.inCode(s.text, token, 5); opening != nil {
+			s.opening, s.line = opening, 1+strings.Count(s.text[:places[0]], "\n")
+			all = append(all, s)
 		}
-		start, tokens = end+1, nil
+		start = end + 1
 	}
-	for at := 0; at < len(text); {
-		match := token.FindStringSubmatch(text[at:])
-		next, dollarQuote := match[0], match[1]
-		if inside, _, closed := strings.Cut(text[at+len(next):], dollarQuote); dollarQuote != "" && closed {
-			next += inside + dollarQuote
-		}
-		switch {
-		case next == ";":
-			finish(at)
-		case next == "/*":
-			next = blockComment(text[at:])
-		case !blank.MatchString(next):
-			if tokens = append(tokens, next); len(tokens) == 1 {
-				first = at
-			}
-		}
-		at += len(next)
-	}
-	if finish(len(text)); len(all) == 0 {
-		return nil, errors.New("there is no SQL to run")
+	if len(all) == 0 {
+		return nil, errors.Join(tx.ctx.Err(), errors.New("there is no SQL to run"))
 	}
 	return all, nil
 }
 
-var blank = regexp.MustCompile(`^([\s\pZ\p{Cf}]|--)`)
-
-// blockComment returns the comment that opens text. In DuckDB they nest.
-func blockComment(text string) string {
-	for at, depth := 0, 0; at+2 <= len(text); at++ {
-		switch text[at : at+2] {
-		case "/*":
-			depth, at = depth+1, at+1
-		case "*/":
-			if depth, at = depth-1, at+1; depth == 0 {
-				return text[:at+1]
-			}
-		}
-	}
-	return text
-}
-
-var placeholder = regexp.MustCompile(`^\$([a-zA-Z_]\w*)$`)
-
-func (s statement) placeholders() (names []string) {
-	for _, t := range s.tokens {
-		if m := placeholder.FindStringSubmatch(t); m != nil && !slices.Contains(names, m[1]) {
-			names = append(names, m[1])
-		}
-	}
-	return names
+func (tx *Tx) placeholders(s statement) []string {
+	_, names := tx.inCode(s.text, placeholder, -1)
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return strings.HasSuffix(name, "$") }) // which opens a string
 }
 
 var (
@@ -92,29 +74,25 @@ var (
 	readingStart = regexp.MustCompile(`^((explain (analy[sz]e )?)?(select|from|with)|\(|values|table|describe|desc|show|summarize|pivot|unpivot|` +
 		`set variable|reset variable|create (or replace )?temp(orary)? (view|table|macro|function)) `)
 	// These are called from a SELECT, but write files or run SQL that we have not seen.
-	writingFunction = regexp.MustCompile(` "?(enable_logging|enable_profiling|query|query_table|json_execute_serialized_sql)"? \(`)
+	writingFunction = regexp.MustCompile(`(?i)"?\b(enable_logging|enable_profiling|query|query_table|json_execute_serialized_sql)"?` +
+		`(?:[\s\pZ\p{Cf}]|--.*[\r\n]|/\*(?s:.*?)\*/)*\(`)
 )
 
 func (tx *Tx) checkReadOnly(s statement) error {
-	words := strings.ToLower(strings.Join(s.tokens, " ")) + " "
-	if m := writingFunction.FindStringSubmatch(words); m != nil {
-		return fmt.Errorf("query only reads, so it does not call %s()", m[1])
+	if _, called := tx.inCode(s.text, writingFunction, 1); called != nil {
+		return fmt.Errorf("query only reads, so it does not call %s()", strings.ToLower(called[0]))
 	}
-	if !readingStart.MatchString(words) {
+	if !readingStart.MatchString(strings.ToLower(strings.Join(s.opening, " ")) + " ") {
 		return fmt.Errorf("line %d: query only reads, so it does not run a statement that starts with %q: "+
-			"it takes SELECT and its kin, SET VARIABLE and CREATE TEMP, and -o writes a result to a file", s.line, s.tokens[0])
+			"it takes SELECT and its kin, SET VARIABLE and CREATE TEMP, and -o writes a result to a file", s.line, s.opening[0])
 	}
-	// DuckDB has the last word on where a statement ends. Unlike PrepareContext, Prepare runs nothing.
+	// Unlike PrepareContext, Prepare runs nothing.
 	return tx.conn.Raw(func(conn any) error {
 		prepared, err := conn.(*duckdb.Conn).Prepare(s.text)
-		if err != nil {
-			if _, inSQL := errors.AsType[*duckdb.Error](err); inSQL {
-				return err
-			}
-			if strings.Contains(s.text, ";") {
-				return errors.New("cannot tell where a statement ends: take the semicolons out of its comments and strings")
-			}
-			return nil // a PIVOT, which DuckDB turns into several statements
+		if _, inSQL := errors.AsType[*duckdb.Error](err); inSQL {
+			return err
+		} else if err != nil {
+			return nil //nolint:nilerr // a PIVOT, which DuckDB turns into several statements
 		}
 		defer prepared.Close()
 		kind, err := prepared.(*duckdb.Stmt).StatementType()

@@ -1,7 +1,7 @@
 // Package store reads and writes beastdb's DuckDB file. It is the only importer of the driver.
 //
-// DuckDB allows one writing process or many reading ones, so every call opens the file, works and closes it.
-// Calls are safe from several goroutines, and take turns: never make one on a file from inside another on that file.
+// The file is never written in place, since a write that is cut short can ruin it. A change is made to a copy, which then
+// takes the file's name. Results that come a few at a time wait in a folder beside it, where every reader counts them.
 package store
 
 import (
@@ -10,84 +10,69 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"sync"
+	"time"
 
-	"golang.org/x/sys/unix"
+	"beastdb/schema/disk"
 )
 
-// DB is a database's file, which need not exist yet. It holds nothing open between calls.
+// DB is a database: its file, and the results that wait beside it. Goroutines and processes may share one.
 type DB struct {
-	file
-	err error // from locating the file
+	name  string // as the user gave it
+	path  string // absolute, so that DuckDB sees no prefix such as md: in it, and with links resolved
+	fault error  // in the path
+
+	folding sync.Mutex // held by the fold that runs beside Save
+
+	mutex sync.Mutex // guards the rest
+	// seen is the latest version of the file that this handle has met. What it writes belongs to that one and its successors.
+	seen      sighting
+	unflushed bool
+	foldedAt  time.Time
+	news      news
 }
 
-// Open touches nothing: a fault in the path is reported by the first call that uses it.
-func Open(path string) *DB {
-	f, err := locate(path)
-	return &DB{f, err}
+// Open touches nothing: the first write makes the file, and a fault in the path is reported by the first call that uses it.
+func Open(name string) *DB {
+	db := &DB{name: name, fault: errors.New("the database's path is empty")}
+	if name != "" {
+		db.path, db.fault = disk.Resolve(name)
+	}
+	return db
 }
 
 // String is the path as it was given.
 func (db *DB) String() string { return db.name }
 
-// Update runs work in one transaction, first creating the file or bringing it up to date.
-// Pending results are committed with it. If work fails, nothing that it wrote is kept.
-func (db *DB) Update(ctx context.Context, work func(*Tx) error) error {
-	return db.withFile(ctx, func(tx *Tx, f file) error {
-		if err := f.createIfMissing(ctx, func(*Tx) error { return nil }); err != nil {
-			return fmt.Errorf("create %s: %w", db, err)
-		}
-		// Opening to write would fold a log into the file, even one that is not ours to change.
-		if f.hasLog() {
-			if _, err := tx.open(f, readOnly); err != nil {
-				return err
-			}
-			if err := tx.detach(); err != nil {
-				return err
-			}
-		}
-		format, err := tx.open(f, readWrite)
-		if err != nil {
-			return err
-		}
-		pending, err := f.pending()
-		if err != nil {
-			return err
-		}
-		err = tx.write(format, func(tx *Tx) error {
-			if err := tx.addPending(pending); err != nil {
-				return err
-			}
-			return work(tx)
-		})
-		if err == nil {
-			f.forget(pending)
-		}
-		return err
-	})
-}
-
-// Create makes a new file and fills it in the same transaction, which leaves it no unused blocks.
-func (db *DB) Create(ctx context.Context, fill func(*Tx) error) error {
-	if db.Require() == nil {
-		return fmt.Errorf("create %s: %w", db, fs.ErrExist)
+// Require fails, with an error that matches fs.ErrNotExist, if the file is missing.
+func (db *DB) Require() error {
+	if _, err := os.Stat(db.path); db.fault == nil && errors.Is(err, fs.ErrNotExist) {
+		return missingError(db.name)
 	}
-	return db.createIfMissing(ctx, fill)
+	return db.fault
 }
 
-// View runs work on the file without changing it. An older file appears in the current format.
-// A missing one gives an error that matches fs.ErrNotExist.
+func (db *DB) isMissing() bool { return errors.Is(db.Require(), fs.ErrNotExist) }
+
+// Owns reports whether writing to path would write to the file or to its log, under any name.
+func (db *DB) Owns(path string) bool {
+	target, _ := disk.Resolve(path)
+	a, _ := os.Stat(target) // a missing file is the same as no other
+	b, _ := os.Stat(db.path)
+	return target == db.path || target == db.log() || os.SameFile(a, b)
+}
+
+// View runs work on all that is saved, and changes nothing. Whatever the file's format and whoever made it, work sees
+// this beastdb's tables, views and macros. A missing file gives an error that matches fs.ErrNotExist.
 func (db *DB) View(ctx context.Context, work func(*Tx) error) error {
-	if err := db.Require(); err != nil {
-		return err
-	}
-	return db.withFile(ctx, func(tx *Tx, f file) error {
-		format, err := tx.open(f, readOnly)
+	return Memory(ctx, func(tx *Tx) error {
+		detach, err := tx.mount(db, catalog, "main")
 		if err != nil {
 			return err
 		}
-		if err := tx.presentAsCurrent(format); err != nil {
-			return fmt.Errorf("read %s: %w", db, err)
+		defer detach()
+		if err := tx.offerDefinitions(); err != nil {
+			return fmt.Errorf("read %s: %w", db.name, err)
 		}
 		return work(tx)
 	})
@@ -112,59 +97,6 @@ func Blank(ctx context.Context, work func(*Tx) error) error {
 		}
 		return work(tx)
 	})
-}
-
-func (db *DB) withFile(ctx context.Context, work func(*Tx, file) error) error {
-	if db.err != nil {
-		return db.err
-	}
-	release, err := takeTurn(ctx, db.path)
-	if err != nil {
-		return err
-	}
-	defer release()
-	return Memory(ctx, func(tx *Tx) error { return work(tx, db.file) })
-}
-
-func (tx *Tx) write(format int, work func(*Tx) error) error {
-	if err := tx.Exec("BEGIN"); err != nil {
-		return err
-	}
-	if err := tx.bringUpToDate(format); err != nil {
-		return err
-	}
-	if err := work(tx); err != nil {
-		return err
-	}
-	// Without the checkpoint, a copy of the file that leaves its log behind would lack this work.
-	_, err := tx.conn.ExecContext(context.WithoutCancel(tx.ctx), "COMMIT; CHECKPOINT "+catalog)
-	return tx.explain(err)
-}
-
-// Require fails, with an error that matches fs.ErrNotExist, if the file is missing.
-func (db *DB) Require() error {
-	if _, err := os.Stat(db.path); db.err == nil && errors.Is(err, fs.ErrNotExist) {
-		return missingError(db.name)
-	}
-	return db.err
-}
-
-// CheckWritable refuses a database that results could not go into. It creates nothing.
-func (db *DB) CheckWritable(ctx context.Context) error {
-	err := db.View(WithPatience(ctx, 0), func(*Tx) error { return nil })
-	_, busy := errors.AsType[*BusyError](err)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		err = unix.Access(filepath.Dir(db.path), unix.W_OK)
-	case err == nil || busy:
-		err = unix.Access(db.path, unix.W_OK)
-	default:
-		return err
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", db, err)
-	}
-	return nil
 }
 
 type missingError string

@@ -129,7 +129,8 @@ func TestEachMayWriteAsItReads(t *testing.T) {
 func TestAwkwardPaths(t *testing.T) {
 	for _, name := range []string{`md:a?b=c#d %41 it's "*" [1].csv`, "main.duckdb", ":memory:"} {
 		t.Chdir(t.TempDir())
-		add(t, name, trial("a"))
+		save(t, name, trial("a"))
+		add(t, name)
 		if got := read[string](t, name, "SELECT trial_id FROM trials"); len(got) != 1 {
 			t.Errorf("%s: got %v", name, got)
 		}

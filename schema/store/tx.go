@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
+
+	"beastdb/schema/disk"
 )
 
 // Tx is an open database. It lasts for the call that handed it out, and serves one goroutine.
@@ -18,28 +20,42 @@ type Tx struct {
 	ctx  context.Context
 	conn *sql.Conn
 	db   *sql.DB
+	// scratch is a folder for files that last as long as the Tx.
+	scratch string
+	// offered are the views and macros that a reader makes when its SQL first names them.
+	offered         []definition
+	mounted, sealed bool
 }
 
 func connect(ctx context.Context) (tx *Tx, closeTx func(), err error) {
+	scratch, remove, err := disk.Scratch(os.TempDir())
+	if err != nil { // most work needs no such folder, and what does will say that it cannot write there
+		scratch, remove = filepath.Join(os.TempDir(), "beastdb-"+rand.Text(), "missing"), func() {}
+	}
 	settings := url.Values{
 		"autoinstall_known_extensions": {"false"},
-		"temp_directory":               {filepath.Join(os.TempDir(), "beastdb-"+rand.Text())},
+		"temp_directory":               {filepath.Join(scratch, "spill")},
 	}
 	connector, err := duckdb.NewConnector("?"+settings.Encode(), nil)
 	if err != nil {
+		remove()
 		return nil, nil, err
 	}
 	db := sql.OpenDB(connector)
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		db.Close()
+		remove()
 		return nil, nil, err
 	}
-	return &Tx{ctx: ctx, conn: conn, db: db}, func() { conn.Close(); db.Close() }, nil
+	return &Tx{ctx: ctx, conn: conn, db: db, scratch: scratch}, func() { conn.Close(); db.Close(); remove() }, nil
 }
 
 // Exec runs one statement or several. The arguments belong to the last.
 func (tx *Tx) Exec(statements string, args ...any) error {
+	if err := tx.provide(statements); err != nil {
+		return err
+	}
 	_, err := tx.conn.ExecContext(tx.ctx, statements, args...)
 	return tx.explain(err)
 }

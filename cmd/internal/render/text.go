@@ -58,7 +58,7 @@ func exact(value any) string {
 
 func isNumber(value any) bool {
 	switch value.(type) {
-	case int, int32, int64, float32, float64, *big.Int:
+	case int, int32, int64, float32, float64, *big.Int, json.Number:
 		return true
 	}
 	return false

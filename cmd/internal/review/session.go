@@ -107,7 +107,7 @@ func (s *Session) undo(ctx context.Context) {
 	}
 }
 
-// record leaves the reviewer at the same reply if the database is busy.
+// record leaves the reviewer at the same reply if the verdict cannot be saved.
 func (s *Session) record(ctx context.Context, at int, status string, verdict schema.Verdict) (saved bool) {
 	verdict.TrialID, verdict.Status = s.Work.Pending[at].TrialID, status
 	err := s.Save(ctx, verdict)

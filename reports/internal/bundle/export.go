@@ -135,7 +135,7 @@ func (e *export) redact(tx *store.Tx, s *scrubber, table string) (replacements [
 
 // load makes the bundle's database from its Parquet files. Being new, it holds no trace of what was left out.
 func (e export) load(ctx context.Context, draft string) error {
-	return store.Open(filepath.Join(draft, databaseFile)).Create(ctx, func(tx *store.Tx) error {
+	return store.Open(filepath.Join(draft, databaseFile)).Update(ctx, func(tx *store.Tx) error {
 		for _, table := range factTables() {
 			if err := tx.Exec(fmt.Sprintf("DELETE FROM %s; INSERT INTO %[1]s BY NAME FROM %s", table, parquet(draft, tableFile(table)))); err != nil {
 				return fmt.Errorf("publish %s: %w", table, err)

@@ -52,7 +52,7 @@ func Publish(ctx context.Context, database *store.DB, folder string, m Manifest)
 	}
 	err = replaceBundle(folder, func(draft string) error {
 		var exported export
-		err := database.Peek(ctx, func(tx *store.Tx) (err error) {
+		err := database.View(ctx, func(tx *store.Tx) (err error) {
 			exported, err = exportTables(tx, draft, m)
 			return err
 		})

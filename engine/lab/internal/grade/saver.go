@@ -1,21 +1,17 @@
 package grade
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"beastdb/schema"
 	"beastdb/schema/store"
 )
 
-const (
-	savingInterval = 2 * time.Second
-	// finalPatience outlasts most queries, since the verdicts that wait may have been paid for.
-	finalPatience = 5 * time.Minute
-)
+const savingInterval = 2 * time.Second
 
-// Saver stores verdicts in batches, and holds them while another program has the file open.
+// Saver stores verdicts in batches.
 type Saver struct {
 	db      *store.DB
 	waiting []schema.Row
@@ -31,31 +27,17 @@ func (s *Saver) Add(verdict schema.Verdict) error {
 	if time.Since(s.saved) < savingInterval {
 		return nil
 	}
-	err := s.save(0)
-	if _, busy := errors.AsType[*store.BusyError](err); busy {
-		return nil
-	}
-	return err
+	return s.save()
 }
 
-// Flush stores what waits, even after an interrupt. If the file is busy, it says so once and waits on.
-func (s *Saver) Flush(notify func(busy error)) error {
-	err := s.save(time.Second)
-	if _, busy := errors.AsType[*store.BusyError](err); busy {
-		notify(err)
-		return s.save(finalPatience)
-	}
-	return err
-}
+// Flush stores what waits, even after an interrupt, and ends the job.
+func (s *Saver) Flush() error { return cmp.Or(s.save(), s.db.Flush(context.Background())) }
 
-func (s *Saver) save(patience time.Duration) error {
+func (s *Saver) save() error {
 	if len(s.waiting) == 0 {
 		return nil
 	}
-	err := s.db.Update(store.WithPatience(context.Background(), patience), func(tx *store.Tx) error {
-		_, err := tx.Add(s.waiting...)
-		return err
-	})
+	err := s.db.Save(context.Background(), s.waiting)
 	s.saved = time.Now()
 	if err == nil {
 		s.waiting = nil

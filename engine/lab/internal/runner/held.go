@@ -36,6 +36,8 @@ func keyOf(id string) (key trialKey) {
 
 type heldTrial struct {
 	otherPrecision, excluded bool
+	// resumed: a run that this one resumes made it. ownStudy: any run of this study made it. asked: one asked for it.
+	resumed, ownStudy, asked bool
 	topK                     uint8
 }
 
@@ -45,7 +47,7 @@ func (r *run) view(ctx context.Context, work func(*store.Tx) error) error {
 		if db == nil || errors.Is(db.Require(), fs.ErrNotExist) {
 			continue
 		}
-		if err := db.Peek(ctx, work); err != nil {
+		if err := db.View(ctx, work); err != nil {
 			return err
 		}
 	}
@@ -61,18 +63,23 @@ func (h *held) readImported(tx *store.Tx, modelID string) (err error) {
 	return err
 }
 
-func (h *held) read(tx *store.Tx, modelID, precision string) error {
+func (h *held) read(tx *store.Tx, run schema.Run, precision string) error {
 	type row struct {
 		ID             string `db:"trial_id"`
 		OtherPrecision bool   `db:"other_precision"`
 		Excluded       bool   `db:"excluded"`
+		Resumed        bool   `db:"resumed"`
+		OwnStudy       bool   `db:"own_study"`
+		Asked          bool   `db:"asked"`
 		TopK           int    `db:"top_k"`
 	}
 	if h.trials == nil {
 		h.trials, h.vectors = map[trialKey]heldTrial{}, map[string][]float32{}
 	}
-	err := store.Each(tx, schema.Statement("held_trials"), []any{modelID, precision}, func(r row) error {
-		h.trials[keyOf(r.ID)] = heldTrial{r.OtherPrecision, r.Excluded, uint8(r.TopK)}
+	modelID := run.ModelID
+	args := []any{modelID, precision, run.DesignSHA256, run.TemplateSHA256, run.TokenizerSHA256, run.Shard}
+	err := store.Each(tx, schema.Statement("held_trials"), args, func(r row) error {
+		h.trials[keyOf(r.ID)] = heldTrial{r.OtherPrecision, r.Excluded, r.Resumed, r.OwnStudy, r.Asked, uint8(r.TopK)}
 		return nil
 	})
 	if err != nil {

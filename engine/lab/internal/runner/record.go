@@ -17,7 +17,7 @@ import (
 type recorder struct {
 	*run
 	tokenTexts map[int32]string
-	// sent has the prompts and concept vectors that earlier rows held.
+	// sent has the prompts and vectors that earlier rows of the commit held.
 	sent map[string]bool
 	// answerMass is, by experiment, the summed probability of opening with yes or no, and the number of trials.
 	answerMass map[string][2]float64
@@ -29,9 +29,6 @@ func newRecorder(r *run) *recorder {
 
 // rows gives all that belongs to one trial, which is stored in one transaction or not at all.
 func (r *recorder) rows(o *outcome) (rows []schema.Row) {
-	if len(r.sent) > maxKnownPrompts {
-		clear(r.sent)
-	}
 	if o.prompt != nil && !r.sent[o.prompt.ID] {
 		rows, r.sent[o.prompt.ID] = append(rows, o.prompt.Prompt), true
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
@@ -65,7 +66,10 @@ type run struct {
 	banks   map[*study.Vectors]*bank
 	wanted  map[*bank]map[slot]bool
 	missing int
-	tally   Tally
+	// borrowed are the stored trials that no run which this one resumes has made. asksAnew says that the study never asked for one of them before.
+	borrowed []trialKey
+	asksAnew bool
+	tally    Tally
 
 	engine *engine.Engine
 	meter  meter
@@ -90,12 +94,20 @@ func (p *Plan) start(settings Settings) *run {
 func (p *Plan) Run(ctx context.Context, settings Settings) (Tally, error) {
 	r := p.start(settings)
 	err := r.runMissing(ctx)
+	// A failure to save outranks an interruption, which would otherwise read as "all is saved".
+	if unflushed := r.DB.Flush(ctx); unflushed != nil && (err == nil || errors.Is(err, context.Canceled)) {
+		err = fmt.Errorf("save to %s: %w", r.DB, unflushed)
+	}
 	return r.tally, err
 }
 
 func (r *run) runMissing(ctx context.Context) error {
-	err := r.view(ctx, func(tx *store.Tx) error {
-		return errors.Join(r.held.read(tx, r.ModelID, r.info.Precision), r.held.readRenderings(tx, r.ModelID, r.Checkpoint))
+	record, err := r.record()
+	if err != nil {
+		return err
+	}
+	err = r.view(ctx, func(tx *store.Tx) error {
+		return errors.Join(r.held.read(tx, record, r.info.Precision), r.held.readRenderings(tx, r.ModelID, r.Checkpoint))
 	})
 	if err != nil {
 		return err
@@ -103,25 +115,23 @@ func (r *run) runMissing(ctx context.Context) error {
 	if err := r.survey(ctx); err != nil {
 		return err
 	}
+	if r.missing == 0 && !r.leavesRecord() {
+		return r.save(ctx, nil) // which makes the file, or brings its views up to date
+	}
 	if r.missing == 0 {
-		return r.saveNothingNew(ctx)
+		return r.begin(ctx, record, nil)
 	}
 	if len(r.held.replies) > 0 {
 		if err := r.view(ctx, func(tx *store.Tx) error { return r.held.readReplies(tx, r.ModelID) }); err != nil {
 			return err
 		}
 	}
-	provenance, err := r.provenance(r.study.PrimaryQueries)
-	if err != nil {
-		return err
-	}
 	return r.withEngine(ctx, func() error {
-		w, err := startWriter(ctx, r, provenance)
-		if err != nil {
+		if err := r.begin(ctx, record, r.study.PrimaryQueries); err != nil {
 			return err
 		}
+		w := startWriter(ctx, r)
 		generated := r.generate(ctx, w.add)
-		// A failure to save outranks an interruption, which would otherwise read as "all is saved".
 		if err := w.close(); err != nil {
 			return err
 		}
@@ -129,20 +139,9 @@ func (r *run) runMissing(ctx context.Context) error {
 	})
 }
 
-// saveNothingNew makes the file, or brings its views up to date. A shard also leaves its run, which
-// tells a merge that it is not missing.
-func (r *run) saveNothingNew(ctx context.Context) (err error) {
-	var rows []schema.Row
-	if !r.IsWhole() {
-		if rows, err = r.provenance(nil); err != nil {
-			return err
-		}
-	}
-	if _, err := r.DB.Save(store.WithPatience(ctx, lockPatience), rows); err != nil {
-		return fmt.Errorf("save to %s: %w", r.DB, err)
-	}
-	return nil
-}
+// leavesRecord says whether the run is stored. One with no trial to make is stored if it is the first of its study to ask
+// for some, and if it is a shard, which tells a merge that it is not missing.
+func (r *run) leavesRecord() bool { return r.missing > 0 || r.asksAnew || !r.IsWhole() }
 
 // Try runs every trial of the plan, and hands back the rows that Run would store.
 func (p *Plan) Try(ctx context.Context, settings Settings) (rows []schema.Row, err error) {
@@ -189,22 +188,31 @@ func (r *run) withEngine(ctx context.Context, work func() error) (err error) {
 	return work()
 }
 
-// provenance is the rows that are stored before the first trial.
-func (r *run) provenance(primaryQueries []string) ([]schema.Row, error) {
+// record is the run's row, as far as it is known before the survey.
+func (r *run) record() (schema.Run, error) {
 	c := r.Checkpoint
 	design, err := r.study.Design(c.Name)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := queries.Preregister(r.id, primaryQueries)
-	return append(rows, ModelRow(c, r.ModelID), r.scorer.Grader(), schema.Run{
+	return schema.Run{
 		ID: r.id, Kind: "run", Name: r.study.Name, ModelID: r.ModelID, StartedAt: time.Now(),
 		StudyText: r.study.Text, Design: design, DesignSHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(design))),
-		PlannedTrials: new(int64(r.schedule.Trials)), ReusedTrials: new(int64(r.tally.Earlier)),
-		Shard: r.shard.String(), Scorer: r.scorer.Grader().Name,
+		PlannedTrials: new(int64(r.schedule.Trials)), Shard: r.shard.String(), Scorer: r.scorer.Grader().Name,
 		TokenizerSHA256: c.TokenizerSHA256, TemplateSHA256: c.TemplateSHA256,
 		Version: build.Version, Backend: r.info.Name, Hardware: r.info.Hardware,
-	}), err
+	}, err
+}
+
+// begin saves the rows that go before the first trial.
+func (r *run) begin(ctx context.Context, record schema.Run, primaryQueries []string) error {
+	rows, err := queries.Preregister(r.id, primaryQueries)
+	if err != nil {
+		return err
+	}
+	record.StartedAt, record.ReusedTrials = time.Now(), new(int64(r.tally.Earlier))
+	rows = append(rows, ModelRow(r.Checkpoint, r.ModelID), r.scorer.Grader(), record)
+	for _, key := range r.borrowed {
+		rows = append(rows, schema.TrialRequest{RunID: r.id, TrialID: hex.EncodeToString(key[:])})
+	}
+	return r.save(ctx, rows)
 }
 
 // ModelRow describes a checkpoint whose Fetch gave id.

@@ -35,22 +35,31 @@ func (r *run) survey(ctx context.Context) (err error) {
 		r.wanted[r.banks[source]] = map[slot]bool{}
 	}
 	r.held.replies = map[string]*string{}
-	otherPrecision, fewerTokens := 0, 0
+	otherPrecision, fewerTokens, revived := 0, 0, 0
 	resumes := map[string]bool{} // by protocol
 	err = r.eachGroup(ctx, func(tasks []*task) error {
 		for _, t := range tasks {
-			if resumes[t.Protocol] = resumes[t.Protocol] || t.stored; !t.stored {
+			earlier := r.held.trials[keyOf(t.id)]
+			resumes[t.Protocol] = resumes[t.Protocol] || t.stored && !earlier.excluded
+			if !t.stored {
 				r.want(t)
 				continue
 			}
 			r.tally.Earlier++
-			earlier := r.held.trials[keyOf(t.id)]
+			if !earlier.resumed {
+				r.borrowed, r.asksAnew = append(r.borrowed, keyOf(t.id)), r.asksAnew || !earlier.asked
+			}
 			if t.Generation.MaxTokens > 0 && int(earlier.topK) < t.Generation.RecordTopK {
 				fewerTokens++
 			}
-			if earlier.excluded {
+			if earlier.excluded && earlier.ownStudy {
 				r.tally.Excluded++
-			} else if earlier.otherPrecision {
+				continue
+			}
+			if earlier.excluded {
+				revived++
+			}
+			if earlier.otherPrecision {
 				otherPrecision++
 			}
 		}
@@ -60,7 +69,10 @@ func (r *run) survey(ctx context.Context) (err error) {
 		r.Observer.Warnf("%d stored trials hold fewer tokens a step than record_top_k asks, and are not run again; "+
 			"another --db gives the same trials with them", fewerTokens)
 	}
-	if err != nil || r.missing == 0 {
+	if !r.leavesRecord() {
+		r.tally.Excluded, revived = r.tally.Excluded+revived, 0
+	}
+	if err != nil || r.missing+revived == 0 {
 		return err
 	}
 	// A trial that is found again shows that a changed file still gives the same tokens.
@@ -70,9 +82,12 @@ func (r *run) survey(ctx context.Context) (err error) {
 				"and queries would pool the two: use another --db, or exclude the earlier run", r.Checkpoint.Name)
 		}
 	}
-	if otherPrecision > 0 && !r.MixPrecision {
+	if otherPrecision > 0 && r.missing > 0 && !r.MixPrecision {
 		return fmt.Errorf("%d of these trials were run in another precision than this device's %s, and queries keep precisions apart: "+
 			"use the earlier device, another --db, or --mix-precision", otherPrecision, r.info.Precision)
+	}
+	if revived > 0 {
+		r.Observer.Warnf("%d trials of excluded runs count again, since this study asks for them too; another seed draws new ones", revived)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -10,14 +11,10 @@ import (
 	"beastdb/schema/store"
 )
 
-const (
-	// queuedOutcomes is also the most trials in a commit, so that memory does not grow with the pace.
-	queuedOutcomes = 4096
-	// lockPatience outlasts a query or another run's commit. What waits for it is not yet on disk.
-	lockPatience = 2 * time.Second
-)
+// queuedOutcomes is also the most trials in a commit, so that memory does not grow with the pace.
+const queuedOutcomes = 4096
 
-// A writer scores and commits outcomes beside the engine, and holds the file only while it commits.
+// A writer scores and commits outcomes beside the engine.
 type writer struct {
 	*recorder
 	outcomes chan *outcome
@@ -26,22 +23,16 @@ type writer struct {
 
 	unsaved        []schema.Row
 	trials, failed int // in unsaved
-	// holder is the process that kept the last commit out of the file, if one did.
-	holder string
 }
 
-// startWriter first stores the provenance.
-func startWriter(ctx context.Context, r *run, provenance []schema.Row) (*writer, error) {
-	w := &writer{recorder: newRecorder(r), outcomes: make(chan *outcome, queuedOutcomes), stopped: make(chan struct{}), unsaved: provenance}
-	if err := w.commit(ctx); err != nil {
-		return nil, err
-	}
+func startWriter(ctx context.Context, r *run) *writer {
+	w := &writer{recorder: newRecorder(r), outcomes: make(chan *outcome, queuedOutcomes), stopped: make(chan struct{})}
 	go func() {
 		defer close(w.stopped)
 		// An interruption stops the engine, and what it has finished is still saved.
 		w.err = w.write(context.WithoutCancel(ctx))
 	}()
-	return w, nil
+	return w
 }
 
 func (w *writer) add(o *outcome) error {
@@ -92,33 +83,23 @@ func (w *writer) write(ctx context.Context) error {
 }
 
 func (w *writer) commit(ctx context.Context) error {
-	if len(w.unsaved) == 0 && w.holder == "" {
+	if len(w.unsaved) == 0 {
 		return nil
 	}
-	patience := lockPatience
-	if w.holder != "" {
-		patience = 0
+	err := w.save(ctx, w.unsaved)
+	if err != nil && !errors.Is(err, store.ErrMoved) {
+		return err
 	}
-	saved, err := w.DB.Save(store.WithPatience(ctx, patience), w.unsaved)
-	if err != nil {
-		return fmt.Errorf("save to %s: %w", w.DB, err)
-	}
-	w.tell(saved.Busy)
-	w.tally.New, w.tally.Earlier = w.tally.New+w.trials-saved.Known, w.tally.Earlier+saved.Known
-	w.tally.Failed += w.failed
+	w.tally.New, w.tally.Failed = w.tally.New+w.trials, w.tally.Failed+w.failed
 	w.unsaved, w.trials, w.failed = nil, 0, 0
-	return nil
+	// Each commit has its own vectors, since a run on other hardware may be saving other components under their ids.
+	clear(w.sent)
+	return err
 }
 
-// tell speaks when a process gets in the way, and when the way is clear again.
-func (w *writer) tell(busy *store.BusyError) {
-	switch {
-	case busy != nil && busy.Holder != w.holder:
-		w.holder = busy.Holder
-		w.Observer.Warnf("%s is held by %s; the run goes on, and keeps its results in %s until the file is free",
-			w.DB, w.holder, w.DB.Pending())
-	case busy == nil && w.holder != "":
-		w.holder = ""
-		w.Observer.Warnf("%s is free again, and now has the results that were kept", w.DB)
+func (r *run) save(ctx context.Context, rows []schema.Row) error {
+	if err := r.DB.Save(ctx, rows); err != nil {
+		return fmt.Errorf("save to %s: %w", r.DB, err)
 	}
+	return nil
 }
