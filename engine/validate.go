@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -49,10 +50,7 @@ func (e *Engine) validate(r *Request) error {
 			problems = append(problems, fmt.Errorf("the injection from position %d to %d covers no token", injection.From, injection.To))
 		}
 	}
-	if i := slices.IndexFunc(problems, func(err error) bool { return err != nil }); i >= 0 {
-		return problems[i]
-	}
-	return nil
+	return cmp.Or(problems...)
 }
 
 func (e *Engine) validateTokens(tokens []int32) error {

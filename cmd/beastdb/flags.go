@@ -32,6 +32,16 @@ func ifGiven[T any](flags *pflag.FlagSet, name string, value T) *T {
 	return nil
 }
 
+// refuseEmpty catches a script's unset variable, which the lab would take for the default.
+func refuseEmpty(flags *pflag.FlagSet, names ...string) error {
+	for _, name := range names {
+		if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
 func addModelFlag(flags *pflag.FlagSet, models *[]string) {
 	flags.StringArrayVar(models, "model", nil, "a hub name or a folder, in place of the study's `MODEL`s; may be repeated")
 }

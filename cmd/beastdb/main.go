@@ -51,12 +51,15 @@ type globals struct {
 func rootCommand() *cobra.Command {
 	g := &globals{}
 	root := &cobra.Command{
-		Use:               "beastdb",
-		Short:             "Test whether a language model can report on its own internal state",
-		Version:           lab.Version(),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRun:  func(*cobra.Command, []string) { g.lab = lab.Open(g.db, (&display{out: os.Stderr}).show) },
+		Use:           "beastdb",
+		Short:         "Test whether a language model can report on its own internal state",
+		Version:       lab.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			g.lab = lab.Open(g.db, (&display{out: os.Stderr}).show)
+			return refuseEmpty(command.Flags(), "device", "shard", "kind")
+		},
 		PersistentPostRun: func(*cobra.Command, []string) { g.warnOfDatabase() },
 	}
 	root.PersistentFlags().StringVar(&g.db, "db", defaultDB, "the database `FILE`")

@@ -10,8 +10,9 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // A download is given up after this many tries in a row that bring it no further.
@@ -25,15 +26,19 @@ func (r *Repo) download(ctx context.Context, file remoteFile, blob string, progr
 	if _, err := os.Stat(blob); err == nil {
 		return nil
 	}
-	held, err := lock(ctx, filepath.Join(r.locks, file.checksum+".lock"))
-	if err != nil {
+	if err := errors.Join(os.MkdirAll(r.locks, 0o777), os.MkdirAll(filepath.Dir(blob), 0o777)); err != nil {
 		return err
+	}
+	// huggingface_hub takes this lock too. Some network file systems have none; the checksum still guards the result there.
+	held := flock.New(filepath.Join(r.locks, file.checksum+".lock"), flock.SetFlag(os.O_RDWR|os.O_CREATE), flock.SetPermissions(0o666))
+	if locked, _ := held.TryLockContext(ctx, pause); !locked && ctx.Err() != nil {
+		return ctx.Err()
 	}
 	defer held.Close()
 	if _, err := os.Stat(blob); err == nil {
 		return nil // whoever held the lock has fetched it
 	}
-	partial, err := create(blob + ".incomplete")
+	partial, err := os.OpenFile(blob+".incomplete", os.O_RDWR|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
@@ -51,8 +56,10 @@ func (r *Repo) download(ctx context.Context, file remoteFile, blob string, progr
 		if _, again := errors.AsType[passing](err); !again || tries == maxTries {
 			return err
 		}
-		if err := sleep(ctx, pause<<(tries-1)); err != nil {
-			return err
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause << (tries - 1)):
 		}
 	}
 	if err := verify(partial, file); err != nil {
@@ -115,36 +122,4 @@ func verify(partial *os.File, file remoteFile) error {
 		return errors.New("the download does not match its checksum and was discarded; run again")
 	}
 	return nil
-}
-
-// lock waits for the lock that huggingface_hub also takes. Closing the file releases it.
-func lock(ctx context.Context, path string) (*os.File, error) {
-	file, err := create(path)
-	if err != nil {
-		return nil, err
-	}
-	// Some network file systems have no locks; the checksum still guards the result there.
-	for errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-		if err := sleep(ctx, pause); err != nil {
-			file.Close()
-			return nil, err
-		}
-	}
-	return file, nil
-}
-
-func create(path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(duration):
-		return nil
-	}
 }

@@ -4,7 +4,6 @@ package hub
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/google/renameio/v2"
 )
 
 var (
@@ -174,9 +175,5 @@ func writeFile(path, content string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	partial := fmt.Sprintf("%s.%s.tmp", path, rand.Text())
-	if err := os.WriteFile(partial, []byte(content), 0o666); err != nil {
-		return err
-	}
-	return os.Rename(partial, path)
+	return renameio.WriteFile(path, []byte(content), 0o666)
 }

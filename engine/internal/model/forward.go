@@ -50,7 +50,7 @@ func (m *Model) Forward(step *Step) (output Output, err error) {
 	rows := len(step.Tokens)
 	if rows > 0 {
 		b.Embed(m.stream, m.embedding, step.Tokens, config.EmbeddingScale)
-		b.Residual(m.addAndNorm(rows, 0, nil, m.normBefore(0)))
+		m.residual(kernels.Residual{Rows: rows, Norm: m.normBefore(0)})
 	}
 	if len(step.Joined) > 0 {
 		b.Write(m.stream, rows, step.Joined)
@@ -59,16 +59,14 @@ func (m *Model) Forward(step *Step) (output Output, err error) {
 		block := &m.blocks[layer]
 		if rows > 0 {
 			m.attention(layer, rows)
-			b.Residual(m.addAndNorm(rows, rows, block.attentionOutNorm, block.feedForwardNorm))
+			m.residual(kernels.Residual{Rows: rows, DeltaRows: rows, DeltaNorm: block.attentionOutNorm, Norm: block.feedForwardNorm})
 			m.feedForward(block, rows)
 		}
-		handOn := m.addAndNorm(rows+tap.Joining, rows, block.feedForwardOutNorm, m.normBefore(layer+1))
-		handOn.Vectors, handOn.Pushes = step.Vectors, tap.Pushes
-		handOn.Readings, handOn.Gauges = m.readings.buffer, tap.Gauges
-		rows = handOn.Rows
-		if rows > 0 {
-			b.Residual(handOn)
-		}
+		m.residual(kernels.Residual{
+			Rows: rows + tap.Joining, DeltaRows: rows, DeltaNorm: block.feedForwardOutNorm, Norm: m.normBefore(layer + 1),
+			Vectors: step.Vectors, Pushes: tap.Pushes, Readings: m.readings.buffer, Gauges: tap.Gauges,
+		})
+		rows += tap.Joining
 		if len(tap.Captures) > 0 {
 			b.CopyRows(m.captures.buffer, m.stream, tap.Captures)
 		}
@@ -96,10 +94,11 @@ func (m *Model) feedForward(block *block, rows int) {
 	m.backend.MatMul(m.delta, m.gated, block.down, rows)
 }
 
-func (m *Model) addAndNorm(rows, deltaRows int, deltaNorm, norm kernels.Buffer) kernels.Residual {
-	return kernels.Residual{
-		Rows: rows, Stream: m.stream, Delta: m.delta, DeltaRows: deltaRows, DeltaNorm: deltaNorm,
-		Norm: norm, Normed: m.normed, Epsilon: m.config.Epsilon,
+// residual adds the last product to the stream, and norms the stream for the next.
+func (m *Model) residual(op kernels.Residual) {
+	op.Stream, op.Delta, op.Normed, op.Epsilon = m.stream, m.delta, m.normed, m.config.Epsilon
+	if op.Rows > 0 {
+		m.backend.Residual(op)
 	}
 }
 
