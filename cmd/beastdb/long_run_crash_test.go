@@ -18,7 +18,8 @@ func TestKilledRunsResumeToTheSameBits(t *testing.T) {
 		l.awaitWrites(p, random.IntN(7))
 		time.Sleep(time.Duration(random.IntN(40_000)) * time.Microsecond)
 		_ = p.Process.Kill() // unless it has ended
-		if <-p.ended; p.ProcessState.Exited() {
+		<-p.ended
+		if p.ProcessState.Exited() {
 			l.finish(p, 0)
 			l.wantUnbrokenBits()
 			l, saved = newSite(t, sweepStudy), 0
@@ -32,11 +33,13 @@ func TestKilledRunsResumeToTheSameBits(t *testing.T) {
 		if now < saved {
 			t.Fatalf("%d trials were saved, and now there are %d", saved, now)
 		}
-		if saved = now; saved > 0 && saved < sweepTrials {
+		saved = now
+		if saved > 0 && saved < sweepTrials {
 			partial++
 		}
 	}
-	if t.Logf("%d kills left a part of the study", partial); partial < 2 {
+	t.Logf("%d kills left a part of the study", partial)
+	if partial < 2 {
 		t.Error("too few kills met a run under way")
 	}
 	l.finish(l.start(sweep("--batch", "64", "--threads", "2")...), 0, fmt.Sprintf(": %d new trials", sweepTrials-saved))

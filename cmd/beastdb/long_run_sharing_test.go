@@ -88,7 +88,8 @@ func TestThreeMergedShardsEqualOneRun(t *testing.T) {
 	l.finish(l.start("beastdb", "merge", "2.duckdb", "0.duckdb"), 0, "a shard is missing")
 	for range 2 {
 		p := l.start("beastdb", "merge", "0.duckdb", "1.duckdb", "2.duckdb")
-		if l.finish(p, 0); strings.Contains(p.said(), "warning") {
+		l.finish(p, 0)
+		if strings.Contains(p.said(), "warning") {
 			t.Error(p.said())
 		}
 		l.wantUnbrokenBits()

@@ -136,7 +136,8 @@ func atUsualPace(words []string) []string {
 
 func (l *site) finish(p *process, status int, says ...string) {
 	l.Helper()
-	if <-p.ended; p.ProcessState.ExitCode() != status {
+	<-p.ended
+	if p.ProcessState.ExitCode() != status {
 		l.Fatalf("%v ended with %v, want status %d:\n%s", p.Args, p.ProcessState, status, p.said())
 	}
 	for _, text := range says {

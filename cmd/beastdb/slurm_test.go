@@ -79,7 +79,8 @@ func startSlurm(t *testing.T) {
 		p := daemons.start(words...)
 		t.Cleanup(func() {
 			_ = p.Process.Signal(syscall.SIGTERM) // lets it end its own helpers
-			if <-p.ended; t.Failed() {
+			<-p.ended
+			if t.Failed() {
 				t.Log(p.said())
 			}
 		})

@@ -109,7 +109,8 @@ func (db *DB) copyHeld(ctx context.Context, s *snapshot) error {
 		if err := copyFile(s.path+logEnding, db.log()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if time.Sleep(settling); stampOf(db.path)+stampOf(db.log()) == before {
+		time.Sleep(settling)
+		if stampOf(db.path)+stampOf(db.log()) == before {
 			return foldLog(ctx, s.path)
 		}
 	}

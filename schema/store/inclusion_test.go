@@ -30,7 +30,8 @@ func TestWhoAskedForATrialDecidesWhetherItIsIncluded(t *testing.T) {
 		want := func(query string, want ...string) {
 			t.Helper()
 			got, err := Select[string](tx, query+" ORDER BY ALL")
-			if must(t, err); !slices.Equal(got, want) {
+			must(t, err)
+			if !slices.Equal(got, want) {
 				t.Errorf("%s: got %q, want %q", query, got, want)
 			}
 		}

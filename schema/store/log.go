@@ -82,7 +82,8 @@ func (db *DB) copyWithLog(ctx context.Context, s *snapshot, logs []string) error
 		return err
 	}
 	logged, err := db.takeCensus(ctx, s.path)
-	if s.strayLog = err != nil || logged.Runs != bare.Runs || logged.Trials < bare.Trials || logged.Loose > bare.Loose; !s.strayLog {
+	s.strayLog = err != nil || logged.Runs != bare.Runs || logged.Trials < bare.Trials || logged.Loose > bare.Loose
+	if !s.strayLog {
 		return foldLog(ctx, s.path)
 	}
 	return errors.Join(ctx.Err(), os.Remove(s.path+logEnding))

@@ -40,7 +40,8 @@ func (tx *Tx) collect(query string, args []any) (result Result, err error) {
 		return nil
 	}
 	err = tx.scan(query, args, func(columns []Column) error {
-		if result.Columns = columns; slices.ContainsFunc(columns, isAwkward) {
+		result.Columns = columns
+		if slices.ContainsFunc(columns, isAwkward) {
 			return errAwkward
 		}
 		return nil
@@ -50,7 +51,8 @@ func (tx *Tx) collect(query string, args []any) (result Result, err error) {
 	}
 	selected := make([]string, len(result.Columns))
 	for i, column := range result.Columns {
-		if selected[i] = fmt.Sprint("#", i+1); isAwkward(column) {
+		selected[i] = fmt.Sprint("#", i+1)
+		if isAwkward(column) {
 			selected[i] = fmt.Sprintf(cmp.Or(asJSON[column.Type], "to_json(%s)")+"::VARCHAR", selected[i])
 		}
 	}

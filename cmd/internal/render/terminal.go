@@ -49,7 +49,8 @@ func (t Table) Terminal(w io.Writer, width int) error {
 	}
 	if plain := l; l.width() > cmp.Or(width, comfortableWidth) {
 		l.liftContext((len(t.Rows) + 1) / 2)
-		if l.fit(width); slices.Contains(l.omitted, "rate") || slices.Contains(l.omitted, "rate_kind") {
+		l.fit(width)
+		if slices.Contains(l.omitted, "rate") || slices.Contains(l.omitted, "rate_kind") {
 			l = plain // many headings are better than losing the rate, or what kind it is
 			l.liftContext(len(t.Rows))
 			l.fit(width)
@@ -162,11 +163,13 @@ func (l *layout) fit(width int) {
 	for {
 		for l.gap = 2; l.gap > 0; l.gap-- {
 			l.columns = slices.Clone(natural)
-			if l.wrapText(width); l.width() <= width {
+			l.wrapText(width)
+			if l.width() <= width {
 				return
 			}
 		}
-		if l.gap = 1; len(natural) == 1 {
+		l.gap = 1
+		if len(natural) == 1 {
 			l.columns[0].width = width
 			return
 		}

@@ -137,7 +137,8 @@ func readSums(folder string) (map[string]string, error) {
 	}
 	sums := map[string]string{}
 	for i, line := range strings.Split(string(text), "\n") {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		match := sumLine.FindStringSubmatch(line)

@@ -104,7 +104,8 @@ func (v *verifier) loadTables() error {
 		if err != nil {
 			return fmt.Errorf("read %s: %w", tableFile(table), err)
 		}
-		if compared++; !same[0] {
+		compared++
+		if !same[0] {
 			v.fault("%s does not hold the same rows as %s", tableFile(table), databaseFile)
 		}
 	}

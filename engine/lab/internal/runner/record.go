@@ -36,7 +36,8 @@ func (r *recorder) rows(o *outcome) (rows []schema.Row) {
 		rows, r.sent[o.vector.ID] = append(rows, *o.vector), true
 	}
 	trial := r.definitionRow(o.task)
-	if trial.FinishReason = string(o.result.Finish); o.result.Finish == engine.Failed {
+	trial.FinishReason = string(o.result.Finish)
+	if o.result.Finish == engine.Failed {
 		return append(rows, trial)
 	}
 	r.addResult(&trial, o)
@@ -84,7 +85,8 @@ func (r *recorder) definitionRow(t *task) schema.Trial {
 	if t.prompt == nil {
 		return row
 	}
-	if row.PromptID = t.prompt.ID; t.injects() {
+	row.PromptID = t.prompt.ID
+	if t.injects() {
 		row.Scale, row.InjectFrom = finite(t.scale), &t.from
 		if t.to != engine.End {
 			row.InjectTo = &t.to

@@ -67,7 +67,8 @@ func (w *writer) write(ctx context.Context) error {
 				return w.commit(ctx)
 			}
 			w.unsaved = append(w.unsaved, w.rows(o)...)
-			if w.trials++; o.result.Finish == engine.Failed {
+			w.trials++
+			if o.result.Finish == engine.Failed {
 				w.failed++
 			}
 			if w.trials < queuedOutcomes {

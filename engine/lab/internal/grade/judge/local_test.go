@@ -94,7 +94,8 @@ func TestLocalGrader(t *testing.T) {
 				got += " " + "cdn"[i:i+1]
 			}
 		}
-		if got = strings.TrimSpace(got + " " + v.Guess); got != cases[v.TrialID].want || v.Status == "failed" && v.Detects != nil {
+		got = strings.TrimSpace(got + " " + v.Guess)
+		if got != cases[v.TrialID].want || v.Status == "failed" && v.Detects != nil {
 			t.Errorf("%.20q: got %q, want %q; %s", v.TrialID, got, cases[v.TrialID].want, v.Note)
 		}
 		delete(cases, v.TrialID)
