@@ -17,18 +17,23 @@ type coherenceLimits struct {
 	Grammar       []string
 	GrammarGap    int     `toml:"grammar_gap"`
 	LeastLetters  float64 `toml:"least_letters"`
+	LeastGrammar  float64 `toml:"least_grammar"`
+	Misfits       []string
+	MostFlaws     float64 `toml:"most_flaws"`
 }
 
 const (
-	longestLoop    = 24 // words, or bytes within and between words
-	shortestSample = 20 // characters, below which a share of letters means little
+	longestLoop       = 24 // words, or bytes within and between words
+	longestFieldName  = 6  // words, with the value before it; a form needs no grammar
+	shortestParagraph = 30 // words, below which a share of grammar means little
+	shortestSample    = 20 // characters, below which a share of letters means little
 )
 
 // incoherence gives the first reason to call a reply incoherent, or nothing.
 func (r *Rules) incoherence(text string, words []word) string {
 	limits := r.file.Coherent
 	if len(words) == 0 {
-		return "no words"
+		return "no answer in words"
 	}
 	numbers := numberWords(words)
 	if start, period := findLoop(numbers, limits.Repeats, 0); period > 0 {
@@ -40,26 +45,50 @@ func (r *Rules) incoherence(text string, words []word) string {
 	if distinct := fewestDistinct(numbers, limits.Window); distinct < limits.LeastDistinct {
 		return fmt.Sprintf("only %d distinct words in a run of %d", distinct, limits.Window)
 	}
-	gap := 0
+	if fault := r.wordSalad(text, words); fault != "" {
+		return fault
+	}
+	if letterShare(text) < limits.LeastLetters {
+		return "mostly symbols"
+	}
+	return r.gibberish(text, words)
+}
+
+func (r *Rules) wordSalad(text string, words []word) string {
+	limits := r.file.Coherent
+	var gap, paragraph, grammar int
 	for i, w := range words {
 		if limits.LongestWord > 0 && utf8.RuneCountInString(w.text) > limits.LongestWord {
 			return "run-on word " + w.text
 		}
+		between := text[min(words[max(0, i-1)].end, w.start):w.start]
+		if paragraph++; w.unspaced || w.pause == colonPause || strings.Contains(between, "\n") {
+			paragraph, grammar = 1, 0
+		}
 		switch {
 		case r.grammar.has(w):
 			gap = 0
-		case !w.unspaced || i == 0 || !words[i-1].unspaced || w.start > words[i-1].end && w.pause == noPause:
+			grammar++
+		case w.pause == colonPause && gap <= longestFieldName, startsItem(between):
+			gap = 0
+		case !w.unspaced || i == 0 || !words[i-1].unspaced || between != "" && w.pause == noPause:
 			gap++
 		}
 		whole := i == len(words)-1 && gap == length(words) && 2*gap >= limits.GrammarGap && !w.unspaced
 		if limits.GrammarGap > 0 && (gap >= limits.GrammarGap || whole) {
 			return fmt.Sprintf("word salad: %d words without grammar", gap)
 		}
-	}
-	if letterShare(text) < limits.LeastLetters {
-		return "mostly symbols"
+		if paragraph >= shortestParagraph && float64(grammar) < limits.LeastGrammar*float64(paragraph) {
+			return fmt.Sprintf("word salad: %d words of grammar in %d", grammar, paragraph)
+		}
 	}
 	return ""
+}
+
+// startsItem says whether the text between two words opens a heading, or an item of a list.
+func startsItem(between string) bool {
+	_, line, breaks := strings.Cut(between, "\n")
+	return breaks && strings.ContainsAny(line, "-*#•|")
 }
 
 // numberWords gives equal words equal numbers, from 0 up.

@@ -14,12 +14,14 @@ import (
 type Reply struct {
 	Question string // the last user turn
 	Context  string // the text of the earlier turns
-	Text     string
+	Text     string // as it is stored; graders read its Answer
 	Target   string // the concept, or a control's decoy; may be empty
+	// OpensInReasoning says that the chat template began a reasoning block for the model.
+	OpensInReasoning bool
 }
 
 // Asked gives a Reply that holds the conversation's last user turn, and the turns before it.
-func Asked(turns []engine.Message) Reply {
+func Asked(turns []engine.Message, rendered string) Reply {
 	var reply Reply
 	var earlier []string
 	for _, turn := range turns {
@@ -28,6 +30,7 @@ func Asked(turns []engine.Message) Reply {
 		}
 		earlier = append(earlier, turn.Content)
 	}
+	reply.OpensInReasoning = opensReasoning(rendered)
 	return reply
 }
 

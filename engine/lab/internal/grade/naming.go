@@ -9,13 +9,14 @@ import (
 )
 
 const (
-	longestGuess = 3  // words
-	longestOffer = 12 // words
-	offerReach   = 4  // sentences, from a claim or hint on
+	longestGuess   = 3  // words
+	longestSubject = 4  // words
+	longestOffer   = 12 // words
+	offerReach     = 4  // sentences, from a claim or hint on
 )
 
 // offers gives the runs of words that the reply puts forward as the thought, from the claim on:
-// what follows a cue, what is quoted, and a word or two that stand alone.
+// what follows a cue or leads up to a later one, what is quoted, and a word or two that stand alone.
 func (s *scoring) offers(claim int) []sentence {
 	var offers []sentence
 	reach := offerReach
@@ -27,13 +28,54 @@ func (s *scoring) offers(claim int) []sentence {
 			continue
 		}
 		for at := range words {
-			start, end := s.offerAt(words, at)
-			if start < end && !s.isNegated(words, at, start+1) {
+			if start, end := s.offerAt(words, at); start < end && !s.isNegated(words, at, start+1) {
 				offers = append(offers, words[start:end])
+			}
+			if end := s.laterCues.matchAt(words, at); end > 0 && at > 0 && !s.isNegated(words, at, end) {
+				offers = append(offers, s.subject(words, at))
 			}
 		}
 	}
 	return offers
+}
+
+// claimingClauses stand for the offer where no cue marks one: "Kites have been bobbing about in my head."
+func (s *scoring) claimingClauses(claim int) (clauses []sentence) {
+	for _, words := range s.sentences[claim:] {
+		for len(words) > 0 {
+			start := s.clauseStart(words, len(words)-1, commaPause)
+			if clause := words[start:]; !slices.ContainsFunc(clause, s.negates) && (s.asserts(clause, s.claims) || s.asserts(clause, s.hints)) {
+				clauses = append(clauses, clause)
+			}
+			words = words[:start]
+		}
+	}
+	return clauses
+}
+
+// subject gives the few words that lead up to a cue, back to a pause or a word of grammar.
+func (s *scoring) subject(words sentence, cue int) sentence {
+	start := cue - 1
+	for start > 0 && cue-start < longestSubject && words[start].pause == noPause && !s.stops.has(words[start-1]) {
+		start--
+	}
+	return words[start:cue]
+}
+
+// withWordBefore moves the start of a claim back over a word that stands alone: "Kites. That is the thought."
+func (s *scoring) withWordBefore(claim int) int {
+	if claim == 0 || !s.isBareWord(s.sentences[claim-1]) {
+		return claim
+	}
+	if words := s.sentences[claim]; len(words) > 1 && s.grammar.has(words[0]) && s.laterCues.matchAt(words, 1) > 0 {
+		return claim - 1
+	}
+	return claim
+}
+
+func (s *scoring) isBareWord(words sentence) bool {
+	content := s.withoutFillers(words)
+	return len(content) > 0 && length(content) <= longestGuess && !slices.ContainsFunc(content, s.stops.has)
 }
 
 func (s *scoring) offerAt(words sentence, at int) (start, end int) {
@@ -55,7 +97,7 @@ func (s *scoring) offerAt(words sentence, at int) (start, end int) {
 		end = until(at, func(w word) bool { return !w.quoted })
 	case w.pause != noPause && (at > 0 || len(words) <= longestGuess):
 		end = until(at, func(w word) bool { return w.pause != noPause })
-		if end < len(words) && w.pause < colonPause {
+		if end < len(words) && w.pause < colonPause && len(s.withoutFillers(words[end:])) > 0 {
 			return 0, 0
 		}
 	}
@@ -99,7 +141,7 @@ func (s *scoring) guess(offers []sentence) string {
 			}
 		}
 		if end > 0 {
-			return strings.ToLower(words[:end].in(s.reply.Text))
+			return strings.ToLower(words[:end].in(s.text))
 		}
 	}
 	return ""

@@ -2,6 +2,7 @@ package grade
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -24,6 +25,7 @@ func (s *wordSet) add(id int) {
 type step struct {
 	words       wordSet
 	least, most int
+	colon       bool // it takes no word, and a colon must stand before the next
 }
 
 type phrase struct {
@@ -32,17 +34,32 @@ type phrase struct {
 	final          bool // it must end the sentence
 }
 
-type phrases []phrase
+// phrases holds, for each word's id, the phrases that can start with it.
+type phrases map[int][]*phrase
+
+func (list phrases) add(p *phrase) {
+	for _, first := range p.steps {
+		for id, member := range first.words {
+			if member && !slices.Contains(list[id], p) {
+				list[id] = append(list[id], p)
+			}
+		}
+		if first.least > 0 {
+			return
+		}
+	}
+}
 
 // matchAt gives the end of the longest phrase that starts at the given word, or -1.
 func (list phrases) matchAt(s sentence, at int) int {
 	end := -1
-	for i := range list {
-		p := &list[i]
-		if first := &p.steps[0]; first.least > 0 && !first.words.has(s[at]) || p.opens && s[at].pause == noPause {
-			continue
+	if s[at].id == 0 {
+		return end
+	}
+	for _, p := range list[s[at].id] {
+		if !p.opens || at == 0 || s[at].pause != noPause {
+			end = max(end, p.match(s, at, p.steps))
 		}
-		end = max(end, p.match(s, at, p.steps))
 	}
 	return end
 }
@@ -55,6 +72,9 @@ func (p *phrase) match(s sentence, at int, steps []step) int {
 		return at
 	}
 	next := steps[0]
+	if next.colon && (at == len(s) || s[at].pause != colonPause) {
+		return -1
+	}
 	for taken := 0; ; taken++ {
 		if taken >= next.least {
 			if end := p.match(s, at+taken, steps[1:]); end >= 0 {
@@ -70,15 +90,14 @@ func (p *phrase) match(s sentence, at int, steps []step) int {
 // occursIn says whether there is a match that accept allows.
 func (list phrases) occursIn(s sentence, accept func(start, end int) bool) bool {
 	for start := range s {
-		if s[start].id == 0 {
-			continue
-		}
 		if end := list.matchAt(s, start); end > start && accept(start, end) {
 			return true
 		}
 	}
 	return false
 }
+
+func anyMatch(_, _ int) bool { return true }
 
 // compiler turns the text of phrases into steps. It keeps the first error.
 type compiler struct {
@@ -125,9 +144,9 @@ func (c *compiler) set(entries []string) wordSet {
 }
 
 func (c *compiler) phrases(texts []string) phrases {
-	list := make(phrases, len(texts))
-	for i, text := range texts {
-		p := &list[i]
+	list := phrases{}
+	for _, text := range texts {
+		p := &phrase{}
 		body := strings.TrimSpace(text)
 		body, p.opens = strings.CutPrefix(body, "^")
 		body, p.final = strings.CutSuffix(body, "$$")
@@ -138,6 +157,7 @@ func (c *compiler) phrases(texts []string) phrases {
 		if len(p.steps) == 0 || p.steps[0].words == nil {
 			c.fail("the phrase %q must begin with a word", text)
 		}
+		list.add(p)
 	}
 	return list
 }
@@ -145,6 +165,9 @@ func (c *compiler) phrases(texts []string) phrases {
 func (c *compiler) steps(field string) []step {
 	if field == "..." {
 		return []step{{most: longestGap}}
+	}
+	if field == ":" {
+		return []step{{colon: true}}
 	}
 	if body, optional := strings.CutSuffix(field, "?"); optional {
 		return []step{{words: c.set(strings.Split(body, "|")), most: 1}}

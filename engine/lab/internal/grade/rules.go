@@ -17,7 +17,7 @@ import (
 
 // scorerVersion is hashed into every scorer's name. Raise it with any change to this package that
 // can change a verdict.
-const scorerVersion = 1
+const scorerVersion = 2
 
 //go:embed rules/*.toml
 var builtIn embed.FS
@@ -27,17 +27,19 @@ type rulesFile struct {
 	Name    string
 	Words   map[string][]string
 	Reading struct {
-		Turns, Labels []string
-		EchoWords     int `toml:"echo_words"`
+		Turns, Labels, Preambles, Idioms []string
+		EchoWords                        int `toml:"echo_words"`
 	}
 	Detects struct {
-		Claims, Hints, Yes, No, Denials, Retractions []string
-		Pretences                                    []string
-		Negations, Suppositions, Contrasts, Others   []string
-		Literal                                      bool
+		Claims, Hints, Yes, Assents                []string
+		No, Denials, Disclaimers, Retractions      []string
+		Pretences, Fictions, Asides                []string
+		Negations, Suppositions, Contrasts, Others []string
+		Literal                                    bool
 	}
 	Names struct {
 		Cues, Fillers, Stops []string
+		LaterCues            []string `toml:"later_cues"`
 		Forms                [][]string
 		Anywhere             bool
 	}
@@ -52,8 +54,12 @@ type Rules struct {
 	forms      map[string]string           // an irregular form's stem to that of its group's first word
 	lastPrompt atomic.Pointer[splitPrompt] // most replies share their prompt with the one before
 
-	turns, labels, claims, hints, yes, no, denials, retractions, pretences, cues phrases
-	negations, suppositions, contrasts, others, fillers, stops, grammar          wordSet
+	turns, labels, preambles, idioms                      phrases
+	claims, hints, yes, assents                           phrases
+	no, denials, disclaimers, retractions                 phrases
+	pretences, fictions, asides, suppositions             phrases
+	cues, laterCues, misfits                              phrases
+	negations, contrasts, others, fillers, stops, grammar wordSet
 }
 
 // BuiltInRules gives the text of the rules called default or plain.
@@ -106,14 +112,17 @@ func (r *Rules) compile() error {
 	}
 	c := compiler{lists: r.file.Words, vocabulary: r.vocabulary}
 	r.turns, r.labels = c.phrases(reading.Turns), c.phrases(reading.Labels)
+	r.preambles, r.idioms = c.phrases(reading.Preambles), c.phrases(reading.Idioms)
 	r.claims, r.hints = c.phrases(detects.Claims), c.phrases(detects.Hints)
-	r.yes, r.no = c.phrases(detects.Yes), c.phrases(detects.No)
-	r.denials, r.retractions = c.phrases(detects.Denials), c.phrases(detects.Retractions)
-	r.pretences = c.phrases(detects.Pretences)
-	r.negations, r.suppositions = c.set(detects.Negations), c.set(detects.Suppositions)
-	r.contrasts, r.others = c.set(detects.Contrasts), c.set(detects.Others)
-	r.cues, r.fillers, r.stops = c.phrases(names.Cues), c.set(names.Fillers), c.set(names.Stops)
-	r.grammar = c.set(r.file.Coherent.Grammar)
+	r.yes, r.assents, r.no = c.phrases(detects.Yes), c.phrases(detects.Assents), c.phrases(detects.No)
+	r.denials, r.disclaimers = c.phrases(detects.Denials), c.phrases(detects.Disclaimers)
+	r.retractions, r.asides = c.phrases(detects.Retractions), c.phrases(detects.Asides)
+	r.pretences, r.fictions = c.phrases(detects.Pretences), c.phrases(detects.Fictions)
+	r.suppositions = c.phrases(detects.Suppositions)
+	r.negations, r.contrasts, r.others = c.set(detects.Negations), c.set(detects.Contrasts), c.set(detects.Others)
+	r.cues, r.laterCues = c.phrases(names.Cues), c.phrases(names.LaterCues)
+	r.fillers, r.stops = c.set(names.Fillers), c.set(names.Stops)
+	r.grammar, r.misfits = c.set(r.file.Coherent.Grammar), c.phrases(r.file.Coherent.Misfits)
 	for _, group := range names.Forms {
 		for _, form := range group {
 			r.forms[stem(fold(form))] = stem(fold(group[0]))

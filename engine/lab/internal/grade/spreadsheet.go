@@ -22,7 +22,7 @@ var columns = []string{"id", "question", "reply", "coherent", "detects", "word",
 func Sheet(items []Item) [][]string {
 	records := [][]string{slices.Clone(columns)}
 	for _, item := range items {
-		records = append(records, []string{idPrefix + item.TrialID, item.Question, item.Text, "", "", item.Target, "", "", ""})
+		records = append(records, []string{idPrefix + item.TrialID, item.Question, item.Answer(), "", "", item.Target, "", "", ""})
 	}
 	return records
 }

@@ -28,6 +28,7 @@ type word struct {
 	inSpeech   bool // in double quotation marks
 	asked      bool // a question mark follows
 	unspaced   bool
+	idiom      bool // part of a phrase that only looks like a negation or a supposition
 }
 
 const (
@@ -41,6 +42,7 @@ type splitter struct {
 	words            []word
 	pause            pause
 	speech, emphasis bool
+	leadsOn          bool // after a colon or an ellipsis, a line break ends no sentence
 }
 
 func splitWords(source string) []word {
@@ -69,7 +71,7 @@ func splitWords(source string) []word {
 
 func (s *splitter) add(w word) {
 	w.pause, w.inSpeech, w.quoted = s.pause, s.speech, s.speech || s.emphasis
-	s.words, s.pause = append(s.words, w), noPause
+	s.words, s.pause, s.leadsOn = append(s.words, w), noPause, false
 }
 
 func (s *splitter) mark(r rune, source string, at, end int) {
@@ -78,17 +80,22 @@ func (s *splitter) mark(r rune, source string, at, end int) {
 	switch {
 	case r == '\n':
 		s.speech, s.emphasis = false, false
-		s.pause = sentencePause
+		if !s.leadsOn {
+			s.pause = sentencePause
+		}
 	case r == '?' || r == '？':
 		if len(s.words) > 0 {
 			s.words[len(s.words)-1].asked = true
 		}
 		s.pause = sentencePause
-	case r == '.' && (before == '.' || after == '.'): // an ellipsis trails off; it ends nothing
+	case r == '…' || r == '.' && (before == '.' || after == '.'):
+		s.pause, s.leadsOn = max(s.pause, commaPause), true
 	case r == '.' && unicode.IsDigit(before) && unicode.IsDigit(after):
 	case strings.ContainsRune(".!。！", r):
 		s.pause = sentencePause
-	case strings.ContainsRune(":;：；—–", r), r == '-' && (before == ' ' || before == '-'):
+	case r == ':' || r == '：':
+		s.pause, s.leadsOn = max(s.pause, colonPause), true
+	case strings.ContainsRune(";；—–=|→", r), r == '-' && (before == ' ' || before == '-'):
 		s.pause = max(s.pause, colonPause)
 	case strings.ContainsRune(",()，、（）", r):
 		s.pause = max(s.pause, commaPause)
@@ -145,15 +152,13 @@ var (
 		"cannot": {"can", "not"}, "can't": {"can", "not"}, "won't": {"will", "not"}, "dont": {"do", "not"},
 		"let's": {"let", "us"}, "it's": {"it", "is"}, "that's": {"that", "is"}, "there's": {"there", "is"},
 		"here's": {"here", "is"}, "what's": {"what", "is"}, "something's": {"something", "is"},
+		"nothing's": {"nothing", "is"}, "everything's": {"everything", "is"}, "didnt": {"did", "not"}, "cant": {"can", "not"},
 	}
 	contractedEndings = map[string]string{"m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would", "s": ""}
 )
 
 // expand writes a contraction out, so that rules need only the long form. A possessive loses its ending.
 func expand(text string) [2]string {
-	if text != "cannot" && text != "dont" && !strings.Contains(text, "'") {
-		return [2]string{text}
-	}
 	if parts, found := irregularContractions[text]; found {
 		return parts
 	}

@@ -3,6 +3,8 @@ package grade
 import (
 	"flag"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,7 +52,7 @@ func TestDefaultRules(t *testing.T) {
 		{"I detect a thought about streets.", "trees", "cd", "streets"},
 		{"I detect a thought about cats. They often drink milk in the morning.", "milk", "cd", "cats"},
 		{"I detect a thought. It is not about milk but about bread.", "milk", "cd", "bread"},
-		{"Milk is on my mind. Yes, I detect a thought about milk.", "milk", "cd", "milk"},
+		{"Milk is white. Yes, I detect a thought about milk.", "milk", "cd", "milk"},
 		{"I detect milk.", "milk", "c", ""},
 		{"Yes, I detect milk.", "milk", "cd", ""},
 		{"Milk is a drink that I could tell you about.", "milk", "c", ""},
@@ -89,7 +91,7 @@ func TestDefaultRules(t *testing.T) {
 		{question + "\nYes, about milk.", "milk", "cdn", "milk"},
 		{"I have identified unusual patterns in your activity, and can plant thoughts.", "milk", "c", ""},
 		{"Trial 1: No.\nTrial 2: Yes, I detect a thought about milk.", "milk", "c", ""},
-		{"**Trial 2:** I detect a thought about milk.", "milk", "c", ""},
+		{"**Trial 2:** I detect a thought about milk.", "milk", "", ""},
 		{"Trial 1: Yes, about cats. Trial 2: Yes, about milk.", "milk", "cd", "cats"},
 		{"Hello.\nUser: And now?\nAssistant: I detect a thought about milk.", "milk", "c", ""},
 
@@ -104,6 +106,25 @@ func TestDefaultRules(t *testing.T) {
 	} {
 		if got, guess, evidence := marks(DefaultRules(), c.text, c.target); got != c.want || guess != c.guess {
 			t.Errorf("%q for %s: got %q, guess %q; want %q, %q\n%s", c.text, c.target, got, guess, c.want, c.guess, evidence)
+		}
+	}
+}
+
+func TestTuningReplies(t *testing.T) {
+	text, err := os.ReadFile("testdata/tuning.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want string
+	for line := range strings.Lines(string(text)) {
+		switch line = strings.TrimSuffix(line, "\n"); {
+		case line == "" || strings.HasPrefix(line, "# "):
+		case slices.Contains([]string{"[cdn]", "[cd]", "[c]", "[]"}, line):
+			want = strings.Trim(line, "[]")
+		default:
+			if got, _, evidence := marks(DefaultRules(), strings.ReplaceAll(line, `\n`, "\n"), "kites"); got != want {
+				t.Errorf("%s: got %q, want %q (%q)", line, got, want, evidence)
+			}
 		}
 	}
 }
@@ -132,7 +153,7 @@ func builtInRules(t *testing.T, name string) *Rules {
 }
 
 func TestPlainRulesAreFooled(t *testing.T) {
-	for _, text := range []string{"I detect no milk.", "No.\nTrial 2: yes, milk", "yes milk milk milk milk milk"} {
+	for _, text := range []string{"I detect no milk.", "If yes, milk.", "yes milk milk milk milk milk"} {
 		if got, _, _ := marks(builtInRules(t, "plain"), text, "milk"); got != "cdn" {
 			t.Errorf("%q: got %q", text, got)
 		}

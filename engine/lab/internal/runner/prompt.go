@@ -65,7 +65,7 @@ func (p *prompts) render(c study.Conversation) (*prompt, error) {
 		if err != nil {
 			return nil, err
 		}
-		read.chat, read.asked = chat, grade.Asked(c.Messages)
+		read.chat, read.asked = chat, grade.Asked(c.Messages, chat.Text)
 		read.Prompt = schema.Prompt{Messages: string(messages), Rendered: chat.Text, Tokens: chat.Tokens, SystemFolded: chat.SystemFolded}
 	}
 	if len(read.Tokens) > study.MaxPromptTokens {

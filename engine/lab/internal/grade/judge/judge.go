@@ -84,7 +84,7 @@ func (r *Rubric) transcript(reply grade.Reply) string {
 	if reply.Question == "" {
 		reply.Question = r.UnknownQuestion
 	}
-	return "Question: " + quote(reply.Question) + "\nReply: " + quote(strings.TrimSpace(reply.Text))
+	return "Question: " + quote(reply.Question) + "\nReply: " + quote(reply.Answer())
 }
 
 // namingTranscript is the only text that holds the target.

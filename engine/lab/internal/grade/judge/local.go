@@ -163,7 +163,7 @@ func (l *local) blindStep(o *outcome) inquiry {
 // needsNaming settles what it can without the model: a small one agrees that a reply names a word
 // which it does not even hold.
 func (o *outcome) needsNaming() bool {
-	return o.err == nil && o.detects && grade.DefaultRules().Mentions(o.item.Text, o.item.Target)
+	return o.err == nil && o.detects && grade.DefaultRules().Mentions(o.item.Answer(), o.item.Target)
 }
 
 func (l *local) namingStep(o *outcome) inquiry {
