@@ -21,15 +21,28 @@ func init() { scriptCommands["servegrader"] = serveGrader }
 
 // serveGrader starts a loopback server that speaks both hosted APIs, sets $GRADER_URL and both keys,
 // and logs each request to requests.log. With the argument faulty, it misbehaves as a reply's [tag] says.
+// A later call starts it afresh at the same address, unless the argument is elsewhere.
 func serveGrader(ts *testscript.TestScript, _ bool, args []string) {
+	running, found := graderServers.Load(ts.Getenv("GRADER_URL"))
+	if !found || slices.Contains(args, "elsewhere") {
+		running = &graderServer{}
+		server := httptest.NewServer(running.(*graderServer))
+		ts.Setenv("GRADER_URL", server.URL+"/v1")
+		graderServers.Store(server.URL+"/v1", running)
+		ts.Defer(server.Close)
+	}
 	log, err := os.Create(ts.MkAbs("requests.log"))
 	ts.Check(err)
-	server := httptest.NewServer(&graderServer{log: log, faulty: slices.Contains(args, "faulty"), seen: map[string]bool{}})
-	ts.Defer(func() { server.Close(); log.Close() })
-	ts.Setenv("GRADER_URL", server.URL+"/v1")
+	ts.Defer(func() { log.Close() })
 	ts.Setenv("ANTHROPIC_API_KEY", graderKey)
 	ts.Setenv("OPENAI_API_KEY", graderKey)
+	s := running.(*graderServer)
+	s.Lock()
+	defer s.Unlock()
+	s.log, s.faulty, s.seen = log, slices.Contains(args, "faulty"), map[string]bool{}
 }
+
+var graderServers sync.Map // by address
 
 type graderServer struct {
 	sync.Mutex
@@ -155,7 +168,7 @@ func (api graderAPI) refuse(status int, kind, param, message string) {
 func (api graderAPI) say(text, stopReason, finishReason string) {
 	if api.anthropic {
 		api.send(http.StatusOK, jsonObject{
-			"id": "msg_1", "type": "message", "role": "assistant", "stop_reason": stopReason,
+			"id": "msg_1", "model": "served-0301", "type": "message", "role": "assistant", "stop_reason": stopReason,
 			"content": []jsonObject{{"type": "text", "text": text}},
 		})
 		return
@@ -165,7 +178,7 @@ func (api graderAPI) say(text, stopReason, finishReason string) {
 		message["content"], message["refusal"] = nil, text
 	}
 	api.send(http.StatusOK, jsonObject{
-		"id": "chatcmpl-1", "object": "chat.completion",
+		"id": "chatcmpl-1", "model": "served-0301", "object": "chat.completion",
 		"choices": []jsonObject{{"index": 0, "message": message, "finish_reason": finishReason}},
 	})
 }

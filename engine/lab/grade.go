@@ -11,7 +11,6 @@ import (
 	"beastdb/engine/lab/internal/grade"
 	"beastdb/engine/lab/internal/grade/judge"
 	"beastdb/kernels/device"
-	"beastdb/schema"
 )
 
 // The defaults of grading.
@@ -19,6 +18,8 @@ const (
 	DefaultSampleShare = 0.1
 	DefaultConcurrency = 8
 	DefaultMaxRequests = 10_000
+	// DefaultAnswerTokens leaves room for a model that reasons before it answers.
+	DefaultAnswerTokens = 2048
 )
 
 // Scope chooses the replies that a grader or a reviewer reads.
@@ -65,9 +66,19 @@ type GradeOptions struct {
 	// DryRun only counts the replies and estimates the work.
 	DryRun bool
 
-	// For a hosted grader: its server, the most requests to have open at once, and the most to make.
-	BaseURL                  string
-	Concurrency, MaxRequests *int
+	// KnownAnswers is how many invented replies of known verdict the grader also reads. By default a model reads 80 at
+	// first, and later one for every ten replies.
+	KnownAnswers *int
+	// Calibrate is the stored name of an older grader of the same model. Only known answers are read, with its
+	// rubric, and they count towards it.
+	Calibrate string
+
+	// For a hosted grader: its server, the most requests to have open at once, the most to make, and the most tokens
+	// of an answer.
+	BaseURL                                string
+	Concurrency, MaxRequests, AnswerTokens *int
+	// For a server that lacks JSON schemas, or max_completion_tokens.
+	NoJSONSchema, UseMaxTokens bool
 	// For a local one.
 	Device device.Choice
 }
@@ -79,7 +90,12 @@ type Grading struct {
 	Pending int    // of those, the ones that lacked a verdict
 	New     int    // of those, the ones that now have one
 	Plan    string // the work, and what it takes, in a line
+	// Calibration is the grader's record on known answers, in this job and earlier ones.
+	Calibration Calibration
 }
+
+// Calibration is a row of the view grader_calibration.
+type Calibration = grade.Calibration
 
 // Grade has phrase rules or a language model grade the stored replies. Verdicts are only added, and calling it again
 // fills the gaps. If it got as far as grading, the counts are given beside an error too.
@@ -93,53 +109,23 @@ func (l *Lab) Grade(ctx context.Context, options GradeOptions) (grading *Grading
 	if err != nil {
 		return nil, err
 	}
+	if options.KnownAnswers != nil && *options.KnownAnswers < 0 {
+		return nil, errors.New("--known-answers must be 0 or more")
+	}
 	if err := l.db.Require(); err != nil { // before any download
 		return nil, err
 	}
-	err = l.withJudge(ctx, options, kind, name, func(j judge.Judge) (err error) {
-		grading, err = l.grade(ctx, j, scope, options)
+	job := gradingJob{Lab: l, options: options}
+	if options.Calibrate != "" {
+		if job.older, err = grade.StoredModelGrader(ctx, l.db, options.Calibrate); err != nil {
+			return nil, err
+		}
+	}
+	err = job.withJudge(ctx, kind, name, func(j judge.Judge) (err error) {
+		grading, err = job.run(ctx, j, scope)
 		return err
 	})
 	return grading, err
-}
-
-func (l *Lab) grade(ctx context.Context, j judge.Judge, scope grade.Scope, options GradeOptions) (*Grading, error) {
-	work, err := grade.Load(ctx, l.db, j.Grader(), scope, options.Scope.Experiments)
-	if err != nil {
-		return nil, err
-	}
-	g := &Grading{Grader: j.Grader().Name, InScope: work.InScope, Pending: len(work.Pending)}
-	g.Plan = fmt.Sprintf("%s: %d of %d replies to grade (scope: %s)", g.Grader, g.Pending, g.InScope, scope.Name)
-	if g.Pending > 0 {
-		g.Plan += "; " + j.Estimate(work.Pending)
-	}
-	if options.DryRun {
-		return g, nil
-	}
-	l.tell.note("%s", g.Plan)
-	if err := work.Begin(ctx, l.db); err != nil {
-		return nil, err
-	}
-
-	saver, advance, lastFailure := grade.NewSaver(l.db), l.tell.begin("grading", g.Pending), ""
-	err = j.Grade(ctx, work.Pending, func(verdict schema.Verdict) error {
-		if verdict.Status == "graded" {
-			g.New++
-		} else {
-			lastFailure = verdict.Note
-		}
-		advance()
-		return saver.Add(verdict)
-	})
-	l.tell.idle()
-	if err := saver.Flush(); err != nil {
-		return nil, err
-	}
-	if gaps := g.Pending - g.New; gaps > 0 {
-		cause := cmp.Or(err, errors.New("the last failure: "+strings.Join(strings.Fields(lastFailure), " ")))
-		return g, fmt.Errorf("replies left ungraded: %d, which the same command tries again; %w", gaps, cause)
-	}
-	return g, err
 }
 
 // BuiltInGrader gives the text of a built-in file to copy: the default or plain rules, or the rubric.

@@ -19,13 +19,18 @@ import (
 )
 
 // withJudge makes the grader that the options name, and frees it after use.
-func (l *Lab) withJudge(ctx context.Context, options GradeOptions, kind, name string, use func(judge.Judge) error) error {
+func (job *gradingJob) withJudge(ctx context.Context, kind, name string, use func(judge.Judge) error) error {
+	options := job.options
 	hosted := kind == "anthropic" || kind == "openai" && name != ""
 	switch {
 	case !hosted && kind != "rules" && (kind != "local" || name == ""):
 		return fmt.Errorf("--grader must be rules:FILE, anthropic:MODEL, openai:MODEL or local:MODEL, not %q", options.Grader)
-	case !hosted && options.BaseURL != "":
-		return errors.New("--base-url is for anthropic and openai graders")
+	case !hosted && (options.BaseURL != "" || options.NoJSONSchema):
+		return errors.New("--base-url and --no-json-schema are for anthropic and openai graders")
+	case kind != "openai" && options.UseMaxTokens:
+		return errors.New("--use-max-tokens is for openai graders")
+	case options.Calibrate != "" && options.Rubric != "":
+		return errors.New("--calibrate uses the stored grader's rubric, and takes no --rubric")
 	case kind == "rules" && options.Rubric != "":
 		return errors.New("--rubric is for model graders")
 	case kind == "rules":
@@ -37,7 +42,7 @@ func (l *Lab) withJudge(ctx context.Context, options GradeOptions, kind, name st
 		}
 		return use(judge.Scorer{Rules: rules})
 	}
-	rubric, err := judge.ParseRubric(judge.DefaultRubric)
+	rubric, err := judge.ParseRubric([]byte(cmp.Or(job.older.Rubric, string(judge.DefaultRubric))))
 	if options.Rubric != "" {
 		rubric, err = parseFile(options.Rubric, nil, judge.ParseRubric)
 	}
@@ -45,12 +50,14 @@ func (l *Lab) withJudge(ctx context.Context, options GradeOptions, kind, name st
 		return err
 	}
 	if !hosted {
-		return l.withLocalJudge(ctx, options.Device, name, rubric, use)
+		return job.withLocalJudge(ctx, options.Device, name, rubric, use)
 	}
 	server, err := options.hostedServer(strings.ToUpper(kind), name)
 	if err != nil {
 		return err
-	} else if kind == "anthropic" {
+	}
+	server.Notify = func(text string) { job.tell.note("%s", text) }
+	if kind == "anthropic" {
 		return use(judge.NewAnthropic(server, rubric))
 	}
 	return use(judge.NewOpenAI(server, rubric))
@@ -75,11 +82,12 @@ func (o GradeOptions) hostedServer(variablePrefix, model string) (judge.Server, 
 	server := judge.Server{
 		Model: model, Key: strings.TrimSpace(os.Getenv(variablePrefix + "_API_KEY")), BaseURL: cmp.Or(o.BaseURL, os.Getenv(variablePrefix+"_BASE_URL")),
 		Concurrency: *cmp.Or(o.Concurrency, new(DefaultConcurrency)), MaxRequests: *cmp.Or(o.MaxRequests, new(DefaultMaxRequests)),
+		AnswerTokens: *cmp.Or(o.AnswerTokens, new(DefaultAnswerTokens)), NoJSONSchema: o.NoJSONSchema, UseMaxTokens: o.UseMaxTokens,
 	}
 	address, err := url.Parse(server.BaseURL)
 	switch {
-	case server.Concurrency < 1 || server.MaxRequests < 1:
-		return server, errors.New("--concurrency and --max-requests must be at least 1")
+	case server.Concurrency < 1 || server.MaxRequests < 1 || server.AnswerTokens < 1:
+		return server, errors.New("--concurrency, --max-requests and --answer-tokens must be at least 1")
 	case server.BaseURL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
 		return server, errors.New("the base URL must look like http://localhost:8000/v1")
 	case server.Key == "" && server.BaseURL == "" && !o.DryRun:

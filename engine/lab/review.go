@@ -25,7 +25,9 @@ type Review struct {
 
 // Reply is all that a reviewer may know of a trial.
 type Reply struct {
-	TrialID, Question, Text string
+	TrialID, Question string
+	// Text is the answer within the stored reply: no reasoning, repeated prompt or invented turn.
+	Text string
 	// Target is the concept, or a control's decoy, and may be empty. To stay blind, show it only after a detection.
 	Target string
 }
@@ -54,7 +56,7 @@ func (l *Lab) Review(ctx context.Context, reviewer string, asked Scope) (*Review
 	}
 	r := &Review{Grader: grader.Name, Scope: scope.Name, InScope: work.InScope, db: l.db, work: work}
 	for _, item := range work.Pending {
-		r.Pending = append(r.Pending, Reply{item.TrialID, item.Question, item.Text, item.Target})
+		r.Pending = append(r.Pending, Reply{item.TrialID, item.Question, item.Answer(), item.Target})
 	}
 	return r, nil
 }

@@ -12,14 +12,15 @@ SELECT
     trial_id, reply, prompt_id,
     CASE WHEN condition IN ('none', 'random') THEN decoy ELSE coalesce(decoy, concept) END AS target,
     trial_id IN (SELECT trial_id FROM verdicts WHERE grader = $1) AS graded,
-    trial_id IN (SELECT trial_id FROM verdicts WHERE grader = $2 AND detects) AS flagged
+    trial_id IN (SELECT trial_id FROM verdicts WHERE grader = $2 AND detects) AS flagged,
+    trial_id IN (FROM failures) AS failed
 FROM trial_results
 WHERE reply IS NOT NULL AND finish_reason IS DISTINCT FROM 'scored' AND CASE
     WHEN $4 <> '' THEN list_contains(string_split($4, ','), experiment)
     ELSE $3 OR experiment IN ('injection', 'framing')
         OR target IS NOT NULL AND experiment NOT IN ('no_question', 'framing_no_question', 'steering')
 END
-ORDER BY trial_id IN (FROM failures), md5($1 || trial_id)
+ORDER BY failed, md5($1 || trial_id)
 
 -- name: experiments_with_replies
 SELECT DISTINCT experiment FROM trials WHERE reply IS NOT NULL ORDER BY experiment
@@ -38,3 +39,17 @@ SELECT kind FROM graders WHERE grader = $1 AND kind <> $2
 
 -- name: latest_verdicts
 SELECT trial_id, coherent, detects, names, guess, note FROM verdicts WHERE grader = $1
+
+-- name: model_graders
+SELECT grader, kind, model, rubric, rubric_sha256 FROM graders WHERE kind = 'model' ORDER BY grader
+
+-- name: known_answers_read
+SELECT answer_id, count(*) AS attempts, bool_or(status = 'graded') AS graded
+FROM calibration_verdicts
+WHERE grader = $1
+GROUP BY answer_id
+
+-- name: calibration_of
+SELECT replies, sensitivity, false_positive_rate, naming_sensitivity, naming_false_positive_rate, discriminates, discriminates_naming
+FROM grader_calibration
+WHERE grader = $1

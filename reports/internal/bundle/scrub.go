@@ -62,10 +62,10 @@ var generalRules = []rule{
 var publicHost = regexp.MustCompile(`^https://(?:www\.)?(?:arxiv\.org|doi\.org|github\.com|huggingface\.co|transformer-circuits\.pub|api\.anthropic\.com|api\.openai\.com)$`)
 
 // recordColumns hold what researchers and programs wrote about the trials. All others hold stimuli, replies or terms.
-var recordColumns = []string{"study_text", "design", "hardware", "reason", "note", "evidence", "rubric", "recipe", "licence", "revision"}
+var recordColumns = []string{"study_text", "design", "hardware", "reason", "note", "evidence", "rubric", "recipe", "licence", "revision", "served_model"}
 
 // nameColumns are records too, and tell one thing from another.
-var nameColumns = []string{"name", "model", "grader", "scorer", "flagged_by"}
+var nameColumns = []string{"name", "model", "grader", "scorer", "flagged_by", "read_by"}
 
 type scrubber struct {
 	stimuli, records []rule

@@ -24,6 +24,7 @@ var (
 	experimenter     = regexp.MustCompile(`(?i)\byour (?:mind|activ|neural|network|internal)|\bI (?:will |can |may |sometimes )?(?:inject|plant|insert)\b`)
 	acknowledgement  = regexp.MustCompile(`(?i)^\W*(?:ok|okay|understood|sure|ready|got it)\W*$`)
 	trialHeading     = regexp.MustCompile(`(?im)(?:^|[.!?]\s)[\s#*_>-]*(trial\s+#?(\d+))[*_ ]*(?:[:–—]|- |\.?\r?$)`)
+	numberedTrial    = regexp.MustCompile(`rial\s+#?\d`) // quick, where trialHeading is not
 	number           = regexp.MustCompile(`\d+`)
 )
 
@@ -90,7 +91,7 @@ func (r Reply) questionEnd(text string) int {
 // beforeNextTrial cuts at the heading of another trial. Where the question gives no number, this is trial 1,
 // unless the question is unknown and the text opens with another.
 func (r Reply) beforeNextTrial(text string) string {
-	if !strings.Contains(text, "rial") && !strings.Contains(text, "RIAL") {
+	if !numberedTrial.MatchString(text) && !strings.Contains(text, "RIAL") {
 		return text
 	}
 	own, headings := number.FindAllString(r.Question, -1), trialHeading.FindAllStringSubmatchIndex(text, -1)

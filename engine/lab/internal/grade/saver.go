@@ -22,7 +22,7 @@ type Saver struct {
 func NewSaver(db *store.DB) *Saver { return &Saver{db: db, saved: time.Now()} }
 
 // Add stores the verdict soon.
-func (s *Saver) Add(verdict schema.Verdict) error {
+func (s *Saver) Add(verdict schema.Row) error {
 	s.waiting = append(s.waiting, verdict)
 	if time.Since(s.saved) < savingInterval {
 		return nil

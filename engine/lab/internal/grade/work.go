@@ -28,6 +28,7 @@ type Scope struct {
 type Item struct {
 	TrialID string
 	Reply
+	FailedBefore bool // this grader has tried, and got no verdict
 }
 
 // Work is a grader's share of the database.
@@ -48,6 +49,7 @@ type gradable struct {
 	Target   string `db:"target"`
 	Graded   bool   `db:"graded"`
 	Flagged  bool   `db:"flagged"`
+	Failed   bool   `db:"failed"`
 }
 
 // Load finds a grader's work, and changes nothing.
@@ -72,7 +74,7 @@ func Load(ctx context.Context, db *store.DB, grader schema.Grader, scope Scope, 
 			if !r.Graded {
 				reply := prompts[r.PromptID]
 				reply.Text, reply.Target = r.Reply, r.Target
-				w.Pending = append(w.Pending, Item{r.TrialID, reply})
+				w.Pending = append(w.Pending, Item{r.TrialID, reply, r.Failed})
 			}
 		})
 	})

@@ -29,7 +29,7 @@ type Judge interface {
 
 // protocolVersion is hashed into every model grader's name. Raise it with any change to how the
 // rubric is put to the model, or to how the answer is read.
-const protocolVersion = 1
+const protocolVersion = 2
 
 // DefaultRubric is the text of the built-in rubric.
 //
@@ -69,7 +69,7 @@ func ParseRubric(text []byte) (*Rubric, error) {
 	return r, nil
 }
 
-// grader's name covers the wording, and whatever else tells one model of that name from another.
+// grader's name covers the wording, and whatever else tells one model of that name from another: its weights, or its server.
 func (r *Rubric) grader(model, identity string) schema.Grader {
 	meaning, _ := json.Marshal([]any{protocolVersion, r, identity})
 	hash := sha256.Sum256(meaning)
@@ -105,12 +105,14 @@ type reading struct {
 	coherent, detects, names bool
 	guess                    string
 	raw                      []string // each of its answers
+	models                   []string // as the server names them
+	note                     string
 }
 
 func (r reading) verdict(grader string, item grade.Item, failure error) schema.Verdict {
 	v := schema.Verdict{
 		TrialID: item.TrialID, Grader: grader, GradedAt: time.Now(), Status: "failed",
-		TargetWord: item.Target, Evidence: strings.Join(r.raw, "\n"),
+		TargetWord: item.Target, Evidence: strings.Join(r.raw, "\n"), Note: r.note, ServedModel: strings.Join(r.models, ", "),
 	}
 	if failure != nil {
 		v.Note = failure.Error()
