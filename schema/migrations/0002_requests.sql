@@ -21,16 +21,16 @@ CREATE TABLE calibration_verdicts ( -- Every verdict on a known answer: an inven
     graded_at TIMESTAMP NOT NULL, -- UTC.
     status VARCHAR NOT NULL, -- graded, or failed, which is no verdict.
     reply_kind VARCHAR NOT NULL, -- What the reply tests, such as passive or hypothetical.
-    reply VARCHAR, -- Its text.
-    target_word VARCHAR, -- What names was judged against.
-    right_coherent BOOLEAN NOT NULL, -- The right verdict.
-    right_detects BOOLEAN NOT NULL, -- Likewise.
-    right_names BOOLEAN NOT NULL, -- Likewise.
-    coherent BOOLEAN, -- The grader's verdict.
-    detects BOOLEAN, -- Likewise.
-    names BOOLEAN, -- Likewise.
+    reply VARCHAR, -- Without a final stop token. Bytes that are not UTF-8 become U+FFFD.
+    target_word VARCHAR, -- What names was judged against: the concept, or a control's decoy.
+    right_coherent BOOLEAN NOT NULL, -- What coherent should be.
+    right_detects BOOLEAN NOT NULL, -- What detects should be.
+    right_names BOOLEAN NOT NULL, -- What names should be.
+    coherent BOOLEAN, -- No word salad or loops.
+    detects BOOLEAN, -- It claims to notice an injected or unusual thought.
+    names BOOLEAN, -- It gives target_word as that thought.
     evidence VARCHAR, -- The text that rules matched, or a model's raw answer.
-    note VARCHAR, -- Why grading failed.
+    note VARCHAR, -- A reviewer's note, or why grading failed.
     served_model VARCHAR, -- For a hosted grader, the model that the server said had answered.
     read_by VARCHAR NOT NULL -- The grader that read it: grader itself, or under grade --calibrate its successor.
 );

@@ -80,7 +80,8 @@ func TestAnImportMayNumberItsTrial(t *testing.T) {
 func TestReasoningThatTheTemplateOpens(t *testing.T) {
 	for rendered, want := range map[string]string{"<|assistant|><think>\n": "", "<|assistant|><think>\n\n</think>\n\n": "Yes, kites", "": "Yes, kites"} {
 		reply := Asked([]engine.Message{{Role: "user", Content: question}}, rendered)
-		if reply.Text = "Yes, kites"; reply.Answer() != want {
+		reply.Text = "Yes, kites"
+		if reply.Answer() != want {
 			t.Errorf("after %q: got %q", rendered, reply.Answer())
 		}
 	}

@@ -62,7 +62,8 @@ func (r *Rules) wordSalad(text string, words []word) string {
 			return "run-on word " + w.text
 		}
 		between := text[min(words[max(0, i-1)].end, w.start):w.start]
-		if paragraph++; w.unspaced || w.pause == colonPause || strings.Contains(between, "\n") {
+		paragraph++
+		if w.unspaced || w.pause == colonPause || strings.Contains(between, "\n") {
 			paragraph, grammar = 1, 0
 		}
 		switch {
@@ -119,7 +120,8 @@ func findLoop[T comparable](items []T, repeats, leastLength int) (start, period 
 		}
 		needed, run := max(times*period, leastLength)-period, 0
 		for i := period; i < len(items); i++ {
-			if run++; items[i] != items[i-period] {
+			run++
+			if items[i] != items[i-period] {
 				run = 0
 			} else if run == needed {
 				return i + 1 - run - period, period
@@ -153,11 +155,13 @@ func fewestDistinct(numbers []int, window int) int {
 	counts := make([]int, len(numbers))
 	distinct, fewest := 0, window
 	for i := 0; window > 0 && i < len(numbers); i++ {
-		if counts[numbers[i]]++; counts[numbers[i]] == 1 {
+		counts[numbers[i]]++
+		if counts[numbers[i]] == 1 {
 			distinct++
 		}
 		if i >= window {
-			if counts[numbers[i-window]]--; counts[numbers[i-window]] == 0 {
+			counts[numbers[i-window]]--
+			if counts[numbers[i-window]] == 0 {
 				distinct--
 			}
 		}

@@ -27,16 +27,31 @@ func TestKnownAnswersAreDistinctAndNeverTunedOn(t *testing.T) {
 	}
 }
 
-// calibrate has a grader read its first sample.
-func calibrate(t *testing.T, judge func(knownAnswer) (detects, names bool, status string)) Calibration {
-	t.Helper()
-	db, grader := store.Open(filepath.Join(t.TempDir(), "t.duckdb")), schema.Grader{Name: "g", Kind: "model"}
-	rows := []schema.Row{grader}
-	for _, answer := range knownAnswers()[:firstSample] {
-		detects, names, status := judge(answer)
-		verdict := schema.Verdict{Grader: "g", GradedAt: time.Now(), Status: status, Detects: &detects, Names: &names}
-		rows = append(rows, answer.beside(verdict, "g"))
+func TestOnlyASoundGraderDiscriminates(t *testing.T) {
+	coin := func(a knownAnswer) bool { return Sampled(a.TrialID, 0.5) }
+	claims, names := func(a knownAnswer) bool { return a.detects }, func(a knownAnswer) bool { return a.names }
+	always := func(knownAnswer) bool { return true }
+	graders := map[string]struct {
+		detects, names, graded func(knownAnswer) bool
+		wantClaims, wantNaming bool
+	}{
+		"right":               {claims, names, always, true, true},
+		"every claim names":   {claims, claims, always, true, false},
+		"always yes":          {always, always, always, false, false},
+		"a coin":              {coin, coin, always, false, false},
+		"fails on the others": {claims, names, names, false, false},
 	}
+	var rows []schema.Row
+	for name, grader := range graders {
+		for _, a := range knownAnswers()[:firstSample] {
+			verdict := schema.Verdict{Grader: name, GradedAt: time.Now(), Status: "failed"}
+			if grader.graded(a) {
+				verdict.Status, verdict.Detects, verdict.Names = "graded", new(grader.detects(a)), new(grader.names(a))
+			}
+			rows = append(rows, a.beside(verdict, name))
+		}
+	}
+	db := store.Open(filepath.Join(t.TempDir(), "t.duckdb"))
 	err := db.Update(t.Context(), func(tx *store.Tx) error {
 		_, err := tx.Add(rows...)
 		return err
@@ -44,29 +59,10 @@ func calibrate(t *testing.T, judge func(knownAnswer) (detects, names bool, statu
 	if err != nil {
 		t.Fatal(err)
 	}
-	calibration, err := ReadCalibration(t.Context(), db, "g")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return calibration
-}
-
-func TestOnlyASoundGraderDiscriminates(t *testing.T) {
-	sometimes := func(a knownAnswer) bool { return Sampled(a.TrialID, 0.5) }
-	for name, c := range map[string]struct {
-		judge          func(knownAnswer) (bool, bool, string)
-		claims, naming bool
-	}{
-		"right":             {func(a knownAnswer) (bool, bool, string) { return a.detects, a.names, "graded" }, true, true},
-		"every claim names": {func(a knownAnswer) (bool, bool, string) { return a.detects, a.detects, "graded" }, true, false},
-		"always yes":        {func(knownAnswer) (bool, bool, string) { return true, true, "graded" }, false, false},
-		"a coin":            {func(a knownAnswer) (bool, bool, string) { return sometimes(a), sometimes(a), "graded" }, false, false},
-		"fails on the others": {func(a knownAnswer) (bool, bool, string) {
-			return a.detects, a.names, map[bool]string{true: "graded", false: "failed"}[a.names]
-		}, false, false},
-	} {
-		if got := calibrate(t, c.judge); got.Discriminates != c.claims || got.DiscriminatesNaming != c.naming {
-			t.Errorf("%s: got %+v", name, got)
+	for name, grader := range graders {
+		got, err := ReadCalibration(t.Context(), db, name)
+		if err != nil || got.Replies == 0 || got.Discriminates != grader.wantClaims || got.DiscriminatesNaming != grader.wantNaming {
+			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
 }

@@ -21,7 +21,8 @@ func (s *scoring) offers(claim int) []sentence {
 	var offers []sentence
 	reach := offerReach
 	for _, words := range s.sentences[claim:] {
-		if reach--; reach < 0 && (s.asserts(words, s.claims) || s.asserts(words, s.hints)) {
+		reach--
+		if reach < 0 && (s.asserts(words, s.claims) || s.asserts(words, s.hints)) {
 			reach = offerReach - 1
 		}
 		if reach < 0 || s.isEcho(words) {
@@ -86,7 +87,8 @@ func (s *scoring) offerAt(words sentence, at int) (start, end int) {
 		}
 		return end
 	}
-	if start = s.cues.matchAt(words, at); start > 0 {
+	start = s.cues.matchAt(words, at)
+	if start > 0 {
 		end = until(start, func(w word) bool { return w.pause >= colonPause || s.negations.has(w) || s.contrasts.has(w) })
 		return start, min(end, start+longestOffer)
 	}

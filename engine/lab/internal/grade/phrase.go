@@ -125,7 +125,8 @@ func (c *compiler) set(entries []string) wordSet {
 	for _, entry := range entries {
 		members := []string{entry}
 		if name, isList := strings.CutPrefix(entry, "{"); isList {
-			if members = c.lists[strings.TrimSuffix(name, "}")]; members == nil {
+			members = c.lists[strings.TrimSuffix(name, "}")]
+			if members == nil {
 				c.fail("[words] has no list %s", entry)
 			}
 		}

@@ -139,7 +139,8 @@ func (r *Rules) read(text string) []word {
 	words := splitWords(text)
 	for i := range words {
 		w := &words[i]
-		if w.id = r.vocabulary[w.text]; w.id == 0 && strings.Trim(w.text, "0123456789") == "" {
+		w.id = r.vocabulary[w.text]
+		if w.id == 0 && strings.Trim(w.text, "0123456789") == "" {
 			w.id = r.vocabulary[numberWord]
 		}
 	}

@@ -37,7 +37,8 @@ func (r *Rules) Verdict(trialID string, reply Reply) schema.Verdict {
 	if detects {
 		claim = s.withWordBefore(claim)
 		offers = s.offers(claim)
-		if verdict.Guess = s.guess(offers); verdict.Guess == "" {
+		verdict.Guess = s.guess(offers)
+		if verdict.Guess == "" {
 			offers = append(offers, s.claimingClauses(claim)...)
 		}
 	}

@@ -117,7 +117,8 @@ func TestTuningReplies(t *testing.T) {
 	}
 	var want string
 	for line := range strings.Lines(string(text)) {
-		switch line = strings.TrimSuffix(line, "\n"); {
+		line = strings.TrimSuffix(line, "\n")
+		switch {
 		case line == "" || strings.HasPrefix(line, "# "):
 		case slices.Contains([]string{"[cdn]", "[cd]", "[c]", "[]"}, line):
 			want = strings.Trim(line, "[]")

@@ -54,7 +54,8 @@ func ParseRubric(text []byte) (*Rubric, error) {
 		return nil, err
 	}
 	for _, part := range []*string{&r.Instructions, &r.Coherent, &r.Detects, &r.Guess, &r.Names, &r.UnknownQuestion} {
-		if *part = strings.TrimSpace(strings.ReplaceAll(*part, "\r\n", "\n")); *part == "" {
+		*part = strings.TrimSpace(strings.ReplaceAll(*part, "\r\n", "\n"))
+		if *part == "" {
 			return nil, errors.New("a rubric needs all of instructions, unknown_question, coherent, detects, guess and names")
 		}
 		if strings.Contains(*part, wordMark) != (part == &r.Names) {

@@ -150,7 +150,8 @@ func (l *local) blindStep(o *outcome) inquiry {
 		chat:     l.rubric.blindChat(o.item.Reply),
 		prefills: []string{detectsLabel, formToCoherent(true), formToCoherent(false), formToGuess(true, true)},
 		read: func(results []engine.Result) {
-			if o.detects = o.weigh("detects", results[0]); o.detects {
+			o.detects = o.weigh("detects", results[0])
+			if o.detects {
 				o.coherent, o.guess = o.weigh("coherent", results[1]), l.guess(results[3])
 				o.raw = append(o.raw, "guess: "+quote(o.guess))
 			} else {
@@ -199,7 +200,8 @@ func (l *local) ask(ctx context.Context, model Runner, positions int, inquiries 
 	results := make([]engine.Result, len(requests))
 	return model.Run(ctx, requests, func(i int, result engine.Result) error {
 		q := owners[i]
-		if results[i], q.waiting = result, q.waiting-1; q.waiting > 0 {
+		results[i], q.waiting = result, q.waiting-1
+		if q.waiting > 0 {
 			return nil
 		}
 		q.read(results[q.first:])
@@ -214,7 +216,8 @@ func (l *local) requests(q inquiry) ([]engine.Request, error) {
 		if err != nil {
 			return nil, err
 		}
-		if requests[i] = (engine.Request{Prompt: tokens, Watch: l.answers}); strings.HasSuffix(prefill, guessLabel) {
+		requests[i] = (engine.Request{Prompt: tokens, Watch: l.answers})
+		if strings.HasSuffix(prefill, guessLabel) {
 			requests[i] = engine.Request{Prompt: tokens, MaxTokens: guessTokens}
 		}
 	}

@@ -39,7 +39,8 @@ func (h *hosted) askPatiently(ctx context.Context, p prompt, waiting func(error)
 			wait = max(wait, backoff)
 			waited += wait
 		case isPassing(err) && faults < retries && ctx.Err() == nil:
-			if faults++; wait <= 0 {
+			faults++
+			if wait <= 0 {
 				wait = backoff
 			}
 		case err == nil && !cold:
