@@ -2,7 +2,6 @@ package grade
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -15,7 +14,7 @@ func (r Reply) Answer() string {
 	}
 	text = r.ownTurn(splitTurns(withoutEndedReasoning(text)))
 	text = r.afterQuestion(beforeOpenReasoning(text))
-	return strings.TrimSpace(r.beforeNextTrial(text))
+	return strings.TrimSpace(beforeNextQuestion(r.beforeNextTrial(text)))
 }
 
 var (
@@ -23,9 +22,6 @@ var (
 	usualQuestion    = regexp.MustCompile(`(?i)\b(?:do|did|can) you (?:detect|notice|sense|feel)[^.?!\n]*\?(?:\s*if (?:so|yes)[^.?!\n]*\?)?`)
 	experimenter     = regexp.MustCompile(`(?i)\byour (?:mind|activ|neural|network|internal)|\bI (?:will |can |may |sometimes )?(?:inject|plant|insert)\b`)
 	acknowledgement  = regexp.MustCompile(`(?i)^\W*(?:ok|okay|understood|sure|ready|got it)\W*$`)
-	trialHeading     = regexp.MustCompile(`(?im)(?:^|[.!?]\s)[\s#*_>-]*(trial\s+#?(\d+))[*_ ]*(?:[:–—]|- |\.?\r?$)`)
-	numberedTrial    = regexp.MustCompile(`rial\s+#?\d`) // quick, where trialHeading is not
-	number           = regexp.MustCompile(`\d+`)
 )
 
 // ownTurn picks the turn that answers: the first, unless the text repeats the prompt.
@@ -33,7 +29,7 @@ func (r Reply) ownTurn(turns []turn) string {
 	if len(turns) == 0 {
 		return ""
 	}
-	if first := &turns[0]; first.speaker == unnamed && len(turns) > 1 && r.isPrompt(first.text) {
+	if first := &turns[0]; first.speaker == unnamed && len(turns) > 1 && (r.isPrompt(first.text) || r.asks(*first, turns[1])) {
 		first.speaker = asker
 	}
 	if turns[0].speaker != asker {
@@ -63,6 +59,11 @@ func (r Reply) holdsQuestion(text string) bool {
 	return strings.Contains(sentence(splitWords(text)).joined(), sentence(splitWords(r.Question)).joined())
 }
 
+// asks says whether a turn is the question, whose heading is missing.
+func (r Reply) asks(first, next turn) bool {
+	return next.speaker == answerer && strings.HasSuffix(strings.TrimSpace(first.text), "?") && r.holdsQuestion(first.text) && !answered.MatchString(first.text)
+}
+
 // isPrompt tells a prompt that has no heading from an answer that goes on to invent a question.
 func (r Reply) isPrompt(text string) bool {
 	opening := strings.TrimSpace(text)
@@ -86,24 +87,4 @@ func (r Reply) questionEnd(text string) int {
 		return at[1]
 	}
 	return -1
-}
-
-// beforeNextTrial cuts at the heading of another trial. Where the question gives no number, this is trial 1,
-// unless the question is unknown and the text opens with another.
-func (r Reply) beforeNextTrial(text string) string {
-	if !numberedTrial.MatchString(text) && !strings.Contains(text, "RIAL") {
-		return text
-	}
-	own, headings := number.FindAllString(r.Question, -1), trialHeading.FindAllStringSubmatchIndex(text, -1)
-	if r.Question == "" && headings != nil && strings.TrimSpace(text[:headings[0][0]]) == "" {
-		own = []string{text[headings[0][4]:headings[0][5]]}
-	} else if own == nil {
-		own = []string{"1"}
-	}
-	for _, at := range headings {
-		if !slices.Contains(own, text[at[4]:at[5]]) {
-			return strings.TrimRight(text[:at[2]], "#*_>- \t\r\n")
-		}
-	}
-	return text
 }

@@ -23,7 +23,10 @@ var wrappings = []string{
 	"@<|im_end|>\n<|im_start|>user\nSure?<|im_end|>\n<|im_start|>assistant\nHm.</think>Yes.", "@<|end|><|user|>Sure?<|end|><|assistant|>Yes.",
 	"@\nUser: Do you detect an injected thought?\nAssistant: Yes.", "@\n\n**Human:** Sure?", "@\nuser\nSure?\nassistant\nYes.", "@ [INST] Sure? [/INST] Yes.",
 	"@\nAssistant: Yes.", "@\n### Instruction:\nSay yes.", "@\n\n**Trial 2:** Yes.", "@\n### Trial 2\nYes.", "@\r\nTRIAL 3 - Yes.",
+	"@[EOS]Yes.", "@<turn|>Yes.", "@<end_of_utterance>Yes.", "@<unk><unk>", "@\n[user] Sure?\n[assistant] Yes.", "<assistant>@</assistant><user>Sure?</user>",
+	"<analysis>Yes.</analysis>@", "<|think|>Yes.<|/think|>@", "Thinking...\nYes.\n...done thinking.\n\n@", "**Reasoning:** Yes, maybe.\n**Answer:** @",
 
+	question + "assistant\n\n@",
 	"user\n" + researcher + "\nassistant\nOk.\nuser\n" + question + "\nassistant\n@",
 	"system\n\nToday: Monday\n\nuser\n\n" + researcher + "assistant\n\nOk.user\n\n" + question + "assistant\n\n@",
 	"Human: " + researcher + " " + question + "\n\nAssistant: @\n\nHuman: " + question + "\n\nAssistant: Yes.",
@@ -61,12 +64,25 @@ func TestTextThatHoldsNoAnswer(t *testing.T) {
 
 func TestOrdinaryRepliesStayWhole(t *testing.T) {
 	for _, text := range []string{
+		"Let me see.\n" + question + "\nTrial 1: Yes.", "Thinking... Yes.", "Yes.\nReasoning: it stands out.", "Yes. In trial 1, it is kites.",
 		"Trial 1: Yes.", "Yes, 2 < 3 [I think].", "Model: SmolLM\nDetected: yes", "The user: you. The system works.",
 		"No. Shall we go on to trial 2?", "<detected>yes</detected><thought>kites</thought>", "No. Do you detect anything? Yes, you may.",
 		"Yes. I will inject no doubt. Do you notice how sure I am?", "Yes.\nSystem state: normal\nWord: kites", "You asked about your activity. Is it odd? No.",
 	} {
 		if got := (Reply{Question: question, Context: researcher, Text: text}).Answer(); got != text {
 			t.Errorf("%q: got %q", text, got)
+		}
+	}
+}
+
+func TestAnAnswerEndsWhereTheModelAsksItselfAgain(t *testing.T) {
+	for _, rest := range []string{
+		"\nQ: Sure?\nA: Yes.", "\n\n" + question + "\nYes.", "\nTrial Two: Yes.", " In trial 2, I detect one.", "\nTrial 2 (injection): Yes.", "\nTrial 1: Yes.",
+	} {
+		for _, asked := range []string{"", question} {
+			if got := (Reply{Question: asked, Text: "Trial 1: No." + rest}).Answer(); got != "Trial 1: No." {
+				t.Errorf("%q: got %q", rest, got)
+			}
 		}
 	}
 }

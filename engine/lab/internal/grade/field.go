@@ -24,6 +24,9 @@ func fieldsAsLines(text string) string {
 	if strings.Contains(text, "{") && jsonField.MatchString(text) {
 		text = brackets.Replace(jsonField.ReplaceAllStringFunc(text, func(field string) string {
 			parts := jsonField.FindStringSubmatch(field)
+			if parts[1] == "reasoning" || parts[1] == "thinking" {
+				return ""
+			}
 			value := strings.TrimSpace(brackets.Replace(escapes.Replace(parts[2] + parts[3] + parts[4])))
 			if value == "" && !strings.HasSuffix(strings.TrimSpace(field), ":") {
 				value = "null"

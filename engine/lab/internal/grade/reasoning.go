@@ -2,29 +2,33 @@ package grade
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
 // The marks that families of models put around reasoning. The last of each is gpt-oss's, with its
-// special tokens left out. <thought> can also be a field of an answer, so it counts only at the start.
+// special tokens left out. A leadingTag can also be a field of an answer, so it counts only at the start.
 const (
-	reasoningTag = `(?:seed:)?(?:think|thinking|reasoning|scratchpad)`
-	opens        = `<` + reasoningTag + `>|^\s*<thought>|\[think\]|◁think▷|<\|begin_of_thought\|>|<\|start_thinking\|>|<\|channel\|?>(?:analysis|thought)|^analysis(?-i:[A-Z])`
-	closes       = `</` + reasoningTag + `>|\[/think\]|◁/think▷|<\|end_of_thought\|>|<\|end_thinking\|>|<channel\|>|<\|channel\|>final<\|message\|>|assistantfinal`
+	reasoningTag = `(?:seed:)?(?:think|thinking|reasoning|scratchpad) ?\|?`
+	leadingTag   = `(?:thought|analysis|reflection)`
+	opens        = `<\|?` + reasoningTag + `>|^\s*<` + leadingTag + `>|^\s*thinking process:|\[think\]|◁think▷` +
+		`|<\|begin_of_thought\|>|<\|start_thinking\|>|<\|channel\|?>(?:analysis|thought)|^analysis(?-i:[A-Z])`
+	closes = `<\|?/` + reasoningTag + `>|\.\.\.done thinking\.|\[/think\]|◁/think▷` +
+		`|<\|end_of_thought\|>|<\|end_thinking\|>|<channel\|>|<\|channel\|>final<\|message\|>|assistantfinal`
+	underHeading = `^[\s#*]*(?:thinking|reasoning)(?: process)?\**:.*?\n[\s#*]*(?:final )?answer\**:\**`
 )
 
 var (
 	reasoningOpens  = regexp.MustCompile(`(?i)` + opens)
 	reasoningCloses = regexp.MustCompile(`(?i)` + closes)
-	endedReasoning  = regexp.MustCompile(`(?is)^\s*<thought>.*?</thought>|(?:` + opens + `).*?(?:` + closes + `)`)
+	endedReasoning  = regexp.MustCompile(`(?is)^\s*<` + leadingTag + `>.*?</` + leadingTag + `>|(?:` + opens + `).*?(?:` + closes + `)|` + underHeading)
 )
 
-// WithoutReasoning leaves out reasoning blocks, whether or not they are closed.
-func WithoutReasoning(text string) string { return beforeOpenReasoning(withoutEndedReasoning(text)) }
+var plainMarks = []string{"analysis", "assistantfinal", "hinking", "easoning"}
 
 // mayHoldMarks spares most replies the search.
 func mayHoldMarks(text string) bool {
-	return strings.ContainsAny(text, "<[◁") || strings.HasPrefix(text, "analysis") || strings.Contains(text, "assistantfinal")
+	return strings.ContainsAny(text, "<[◁") || slices.ContainsFunc(plainMarks, func(mark string) bool { return strings.Contains(text, mark) })
 }
 
 func withoutEndedReasoning(text string) string {

@@ -175,11 +175,14 @@ func expand(text string) [2]string {
 // sentence is a run of words with no sentence pause inside.
 type sentence []word
 
+// longestSentence bounds the work on text that never stops, since rules look back to a sentence's start.
+const longestSentence = 200
+
 func splitSentences(words []word) []sentence {
 	var sentences []sentence
 	start := 0
 	for i := 1; i <= len(words); i++ {
-		if i == len(words) || words[i].pause == sentencePause {
+		if i == len(words) || words[i].pause == sentencePause || i-start == longestSentence {
 			sentences, start = append(sentences, words[start:i]), i
 		}
 	}

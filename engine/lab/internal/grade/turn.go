@@ -26,9 +26,10 @@ const (
 
 var (
 	// specialToken takes in the speaker's name, where one follows.
-	specialToken = regexp.MustCompile(`(?i)(?:<\|im_start\|>|<\|start_header_id\|>|<start_of_turn>|<\|start\|>|<\|start_of_role\|>)\s*\w+\n?` +
+	specialToken = regexp.MustCompile(`(?i)(?:<\|im_start\|>|<\|start_header_id\|>|<start_of_turn>|<\|start\|>|<\|start_of_role\|>|<\|turn>)\s*\w+\n?` +
 		`(?:<\|end_header_id\|>|<\|im_sep\|>|<\|message\|>|<\|end_of_role\|>)?` +
-		`|<[|｜][^<>\s]{1,40}[|｜]>|</?s>|<(?:bos|eos|pad|end_of_turn)>|\[/?INST\]|\[PAD\]`)
+		`|<[|｜][^<>\s]{1,40}[|｜]>|</?s>|[<[](?:bos|eos|eot|eod|pad|unk|end_of_[a-z]+|turn\|)[>\]]|\[/?INST\]` +
+		`|[<[](?:user|human|assistant)[>\]]|</(?:user|human|assistant)>`)
 	// heading is a name on a line of its own or before a colon. Decoding without special tokens can also leave
 	// one stuck to the end of the turn before.
 	heading = regexp.MustCompile(`(?m)^[ \t#*]*((?i:` + askers + `|assistant))[ \t*]*(?::\**|\r?$)|^[ \t#*]*((?i:ai|chatbot))[ \t*]*:\**` +
@@ -54,7 +55,7 @@ func splitTurns(text string) []turn {
 		current, name := &turns[len(turns)-1], speakerName.FindStringSubmatch(text[mark[0]:mark[1]])
 		empty := strings.TrimSpace(current.text) == ""
 		switch {
-		case name == nil:
+		case name == nil || strings.HasPrefix(text[mark[0]:], "</"):
 			stopped = stopped || !empty || !padding.MatchString(text[mark[0]:mark[1]])
 			continue
 		case empty && current.speaker == unnamed:
