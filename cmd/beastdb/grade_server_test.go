@@ -97,7 +97,10 @@ func (s *graderServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.open--
 	s.Unlock()
 
-	api := graderAPI{w, r.URL.Path == "/v1/messages"}
+	api := graderAPI{w, r.URL.Path == "/v1/messages", "served-0301"}
+	if body.Model == "router" && strings.Contains(string(raw), "cats") {
+		api.model = "served-0401"
+	}
 	key, schema := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), body.Format.JSONSchema.Schema
 	valid := r.URL.Path == "/v1/chat/completions" && body.Format.Type == "json_schema" && body.Format.JSONSchema.Strict && body.Format.JSONSchema.Name != ""
 	if api.anthropic {
@@ -146,6 +149,7 @@ func (s *graderServer) answer(api graderAPI, user string, naming, repeated bool)
 type graderAPI struct {
 	http.ResponseWriter
 	anthropic bool
+	model     string
 }
 
 type jsonObject = map[string]any
@@ -168,7 +172,7 @@ func (api graderAPI) refuse(status int, kind, param, message string) {
 func (api graderAPI) say(text, stopReason, finishReason string) {
 	if api.anthropic {
 		api.send(http.StatusOK, jsonObject{
-			"id": "msg_1", "model": "served-0301", "type": "message", "role": "assistant", "stop_reason": stopReason,
+			"id": "msg_1", "model": api.model, "type": "message", "role": "assistant", "stop_reason": stopReason,
 			"content": []jsonObject{{"type": "text", "text": text}},
 		})
 		return
@@ -178,7 +182,7 @@ func (api graderAPI) say(text, stopReason, finishReason string) {
 		message["content"], message["refusal"] = nil, text
 	}
 	api.send(http.StatusOK, jsonObject{
-		"id": "chatcmpl-1", "model": "served-0301", "object": "chat.completion",
+		"id": "chatcmpl-1", "model": api.model, "object": "chat.completion",
 		"choices": []jsonObject{{"index": 0, "message": message, "finish_reason": finishReason}},
 	})
 }

@@ -65,7 +65,7 @@ func (job *gradingJob) run(ctx context.Context, j judge.Judge, scope grade.Scope
 		if g.Calibration, err = grade.ReadCalibration(ctx, job.db, g.Grader); err != nil {
 			return g, err
 		}
-		stopped = job.reportKnown(g, j.Grader().Kind, stopped)
+		stopped = cmp.Or(job.reportKnown(g, j.Grader().Kind, stopped), job.checkServed(ctx, j.Grader()))
 	}
 	if gaps > 0 {
 		return g, fmt.Errorf("replies left ungraded: %d, which the same command tries again; %w", gaps, job.replies.cause(stopped))
@@ -140,4 +140,16 @@ func (job *gradingJob) reportKnown(g *Grading, kind string, stopped error) error
 		job.tell.Warnf("%s has not shown that it tells namings from other claims, so its findings on naming are inconclusive", g.Grader)
 	}
 	return stopped
+}
+
+// checkServed warns of a server that has answered under one name with several models.
+func (job *gradingJob) checkServed(ctx context.Context, grader schema.Grader) error {
+	if grader.Kind != "model" {
+		return nil
+	}
+	models, err := grade.ServedModels(ctx, job.db, grader.Name)
+	if len(models) > 1 {
+		job.tell.Warnf("the verdicts of %s come from several models, which served_model tells apart: %q", grader.Name, models)
+	}
+	return err
 }

@@ -53,3 +53,6 @@ GROUP BY answer_id
 SELECT replies, sensitivity, false_positive_rate, naming_sensitivity, naming_false_positive_rate, discriminates, discriminates_naming
 FROM grader_calibration
 WHERE grader = $1
+
+-- name: served_models
+SELECT DISTINCT served_model FROM verdicts WHERE grader = $1 AND served_model IS NOT NULL ORDER BY served_model

@@ -125,7 +125,7 @@ func (s *Session) show() {
 		page += "That was the last reply.\n  u  undo     q  quit\n"
 	} else {
 		item := s.Work.Pending[s.at]
-		page += section("Question", cmp.Or(item.Question, "(not recorded)")) + section("Reply", item.Text)
+		page += section("Question", cmp.Or(item.Question, "(not recorded)")) + section("Reply", cmp.Or(item.Text, "(no answer)"))
 		if s.draft.Note != "" {
 			page += section("Your note", s.draft.Note)
 		}

@@ -100,10 +100,10 @@ func unpaired(text string, words []word) []bool {
 	found, open, from := make([]bool, len(words)), false, 0
 	for at, w := range words {
 		for _, r := range text[min(from, w.start):w.start] {
-			switch {
-			case r == '(' || r == '[':
+			switch r {
+			case '(', '[':
 				found[at], open = found[at] || open, true
-			case r == ')' || r == ']':
+			case ')', ']':
 				numbered := at > 0 && len(words[at-1].text) == 1 // "1)"
 				found[at], open = found[at] || !open && !numbered, false
 			}

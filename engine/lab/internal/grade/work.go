@@ -155,6 +155,15 @@ func (w *Work) Begin(ctx context.Context, db *store.DB) error {
 	})
 }
 
+// ServedModels gives the models that the grader's server has said were answering.
+func ServedModels(ctx context.Context, db *store.DB, grader string) (models []string, err error) {
+	err = db.View(ctx, func(tx *store.Tx) (err error) {
+		models, err = store.Select[string](tx, schema.Statement("served_models"), grader)
+		return err
+	})
+	return models, err
+}
+
 // LatestScope has no name if none was recorded.
 func LatestScope(tx *store.Tx, grader string) (Scope, error) {
 	latest, err := store.Select[schema.Grading](tx, schema.Statement("latest_scope"), grader)
