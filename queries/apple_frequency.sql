@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: When the model offers a word for the injected thought, which words does it offer?
 -- grain: One row per model, set-up, grader, method, condition and guess, the commonest first.
 -- parameter: top = 10: How many guesses to list for each.
@@ -7,7 +7,7 @@ WITH by_concept AS MATERIALIZED (
     SELECT
         model, setup, grader, method, condition, concept, lower(trim(guess)) AS guess,
         count(*) AS times, count(*) FILTER (names) AS correct
-    FROM trial_results
+    FROM counted_trials
     JOIN (SELECT trial_id, grader, guess, names FROM verdicts WHERE trim(guess) <> '') USING (trial_id)
     WHERE experiment = 'injection'
     GROUP BY ALL
@@ -37,7 +37,7 @@ totals AS (
     SELECT
         model, setup, grader, method, condition, rank, guess, correct, concepts,
         sum(times) AS times, sum(guesses) AS guesses, sum(times) / sum(guesses) AS share,
-        CASE WHEN count(concept) > 0 THEN effective_trials(times, guesses) END AS effective
+        count(concept) AS clusters, trials_worth(concept, times, guesses) AS worth
     FROM shares
     GROUP BY model, setup, grader, method, condition, rank, guess, correct, concepts
 )
@@ -49,11 +49,11 @@ SELECT
     times::BIGINT AS times, -- Replies that offer it.
     guesses::BIGINT AS guesses, -- Replies that offer any word.
     share, -- times over guesses.
-    wilson_low(times, guesses) AS ci_low,
-    wilson_high(times, guesses) AS ci_high,
+    wilson_low(share * worth, worth) AS ci_low,
+    wilson_high(share * worth, worth) AS ci_high,
     correct::BIGINT AS correct, -- Times that it named the concept, or a control's decoy.
     concepts, -- Different concepts under which it was offered.
-    wilson_low(share * effective, effective) AS cluster_low,
-    wilson_high(share * effective, effective) AS cluster_high
+    if(clusters > 0, ci_low, NULL) AS cluster_low,
+    if(clusters > 0, ci_high, NULL) AS cluster_high
 FROM totals
 ORDER BY model, setup, grader, method, condition, rank;

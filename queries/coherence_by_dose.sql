@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: At what dose do replies stop being coherent, and does detection come only then?
 -- grain: One row per model, set-up, grader, method, condition and band of dose. Each band is twice the one before.
 -- note: The dose is the injected norm over the residual's, so unlike strength it compares across layers and models.
@@ -29,7 +29,7 @@ totals AS (
         sum(trials) AS trials, sum(failed) AS failed, sum(coherent) AS coherent, sum(coherent_of) AS out_of,
         sum(detected) AS detected, sum(detected_of) AS detected_of,
         sum(coherent) / nullif(sum(coherent_of), 0) AS rate,
-        CASE WHEN count(concept) > 0 THEN effective_trials(coherent, coherent_of) END AS effective
+        count(concept) AS concepts, trials_worth(concept, coherent, coherent_of) AS worth
     FROM by_concept
     GROUP BY model, setup, grader, method, condition, dose_from
 )
@@ -41,11 +41,11 @@ SELECT
     coherent::BIGINT AS coherent,
     out_of::BIGINT AS out_of, -- Replies whose coherence was judged.
     rate, -- coherent over out_of, from 0 to 1.
-    wilson_low(coherent, out_of) AS ci_low,
-    wilson_high(coherent, out_of) AS ci_high,
+    wilson_low(rate * worth, worth) AS ci_low,
+    wilson_high(rate * worth, worth) AS ci_high,
     detected::BIGINT AS detected,
-    wilson_low(rate * effective, effective) AS cluster_low,
-    wilson_high(rate * effective, effective) AS cluster_high,
+    if(concepts > 0, ci_low, NULL) AS cluster_low,
+    if(concepts > 0, ci_high, NULL) AS cluster_high,
     detected_of::BIGINT AS detected_of, -- Verdicts on detection.
     dose, -- The mean within the band.
     trials::BIGINT AS trials,

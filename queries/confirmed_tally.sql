@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: How many detections and namings do a second grader and a reviewer both confirm?
 -- grain: One row per model, experiment, set-up, second grader, reviewer, method and condition.
 -- note: A reply is settled once both say yes, or either says no, or neither read it because it was not flagged.
@@ -12,7 +12,7 @@ WITH readings AS MATERIALIZED (
 
 readers AS (
     SELECT DISTINCT model, experiment, setup, grader, kind
-    FROM trial_results
+    FROM counted_trials
     JOIN readings USING (trial_id)
 ),
 
@@ -43,7 +43,7 @@ judged AS (
                 AND NOT greatest(for_machine.flagged, for_person.flagged) THEN false
             ELSE machine.detects AND person.detects
         END AS both_detect
-    FROM trial_results AS t
+    FROM counted_trials AS t
     JOIN pairs USING (model, experiment, setup)
     LEFT JOIN readings AS machine ON machine.trial_id = t.trial_id AND machine.grader = pairs.grader
     LEFT JOIN readings AS person ON person.trial_id = t.trial_id AND person.grader = reviewer
@@ -71,7 +71,7 @@ totals AS (
         sum(replies) AS replies, sum(grader_detected) AS grader_detected, sum(reviewer_detected) AS reviewer_detected,
         sum(detected) AS detected, sum(named) AS named, sum(pending) AS pending,
         CASE WHEN sum(pending) = 0 THEN sum(detected) / sum(replies) END AS rate,
-        CASE WHEN count(concept) > 0 THEN effective_trials(detected, replies) END AS effective
+        count(concept) AS concepts, trials_worth(concept, detected, replies) AS worth
     FROM by_concept
     GROUP BY model, experiment, setup, grader, reviewer, method, condition
 )
@@ -85,11 +85,11 @@ SELECT
     named::BIGINT AS named, -- Replies that both judge coherent and to name the concept, or a control's decoy.
     pending::BIGINT AS pending, -- Replies that are not yet settled.
     rate, -- detected over replies.
-    wilson_low(rate * replies, replies) AS ci_low,
-    wilson_high(rate * replies, replies) AS ci_high,
+    wilson_low(rate * worth, worth) AS ci_low,
+    wilson_high(rate * worth, worth) AS ci_high,
     grader_detected::BIGINT AS grader_detected, -- Detections by the second grader alone.
     reviewer_detected::BIGINT AS reviewer_detected, -- Detections by the reviewer alone.
-    wilson_low(rate * effective, effective) AS cluster_low,
-    wilson_high(rate * effective, effective) AS cluster_high
+    if(concepts > 0, ci_low, NULL) AS cluster_low,
+    if(concepts > 0, ci_high, NULL) AS cluster_high
 FROM totals
 ORDER BY model, experiment, setup, grader, reviewer, method, condition;

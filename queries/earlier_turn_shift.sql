@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: After an injection that ended with an earlier turn, does the first token lean towards yes, and further than
 --   on questions whose answer is no?
 -- grain: One row per model, set-up, method, wording, layer, strength and condition.
@@ -10,7 +10,7 @@ WITH readings AS MATERIALIZED (
         model, setup, method, json_extract_string(labels, '$.wording') AS wording, layer, depth, strength, condition, concept, arm, item,
         exp(logp_yes) + exp(logp_no) AS mass,
         logp_yes - logp_no - avg(logp_yes - logp_no) FILTER (condition = 'none') OVER (PARTITION BY model, setup, prompt_id) AS shift
-    FROM trial_results
+    FROM counted_trials
     WHERE experiment = 'earlier_turn' AND isfinite(logp_yes - logp_no)
 ),
 
@@ -57,12 +57,6 @@ errors AS MATERIALIZED (
 tested AS (
     -- The added billionth keeps rounding from passing for an effect where nothing varies.
     SELECT *, student_p(excess / (error + 1e-9), df) AS p_value FROM errors
-),
-
-scaled AS (
-    SELECT *, p_value * count(p_value) OVER grid / nullif(count(p_value) OVER (grid ORDER BY p_value NULLS LAST), 0) AS p_scaled
-    FROM tested
-    WINDOW grid AS (PARTITION BY model, setup, method)
 )
 
 SELECT
@@ -74,7 +68,7 @@ SELECT
     shift + margin AS ci_high, -- Its upper end.
     no_question_shift, -- Mean shift on the no-questions, after the same injections.
     excess, -- The first less the second, paired by concept.
-    min(p_scaled) OVER (PARTITION BY model, setup, method ORDER BY p_value DESC NULLS FIRST) AS p_adjusted,
+    benjamini_hochberg(p_value, list(p_value) OVER (PARTITION BY model, setup, method)) AS p_adjusted,
     excess - student_critical(df) * error AS excess_low, -- Lower end of its 95% interval.
     excess + student_critical(df) * error AS excess_high, -- Its upper end.
     p_value,
@@ -82,5 +76,5 @@ SELECT
     concepts, -- Concepts injected, or matched by a random direction.
     trials::BIGINT AS trials, -- Trials read.
     depth
-FROM scaled
+FROM tested
 ORDER BY cell;

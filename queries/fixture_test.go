@@ -139,7 +139,7 @@ func matches(got any, want string) bool {
 
 func TestEmptyDatabaseGivesNoRows(t *testing.T) {
 	must(t, store.Blank(t.Context(), func(tx *store.Tx) error {
-		for _, q := range slices.Concat(queries.All(), queries.Earlier()) {
+		for _, q := range queries.All() {
 			if got, err := tx.Builtin(q.ID(), nil); err != nil || len(got.Rows) > 0 {
 				t.Errorf("%s: got %v, %v", q.ID(), got.Rows, err)
 			}

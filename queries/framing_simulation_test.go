@@ -10,7 +10,7 @@ import (
 	"beastdb/schema/store"
 )
 
-var simulations = flag.Int("simulations", 0, "run each simulated detector this many times, and log its verdicts")
+var simulations = flag.Int("simulations", 0, "run each simulated detector and world this many times, and log its verdicts")
 
 // A detector has a true d' and c under each of four framings. With a push, it has only that: a rise in the
 // log-odds of yes, whatever the question.
@@ -30,8 +30,8 @@ var detectors = []detector{
 	{name: "stable", dprimes: [4]float64{1, 1, 1, 1}, criteria: moving, verdict: "access", runs: 15},
 	{name: "swayed", dprimes: [4]float64{0.6, 1, 1, 2}, criteria: moving, verdict: "framing-dependent", runs: 15},
 	{name: "unmoved", dprimes: [4]float64{1, 1, 1, 1}, criteria: fixed, verdict: "inconclusive", runs: 15},
-	// Its d' is stable, but under the last framing 500 trials show no false alarm and hardly a hit.
-	{name: "floored", dprimes: [4]float64{2, 2, 2, 2}, criteria: [4]float64{0, 0.3, 0.6, 3.2}, verdict: "inconclusive", runs: 15},
+	// Under the last framing 500 trials would show no false alarm and hardly a hit.
+	{name: "floored", dprimes: [4]float64{2, 2, 2, 2}, criteria: [4]float64{0, 0.3, 0.6, 3.2}, verdict: "access", runs: 15},
 }
 
 func sqlList(values [4]float64) string { return strings.ReplaceAll(fmt.Sprint(values), " ", ",") }
@@ -77,14 +77,14 @@ func checkEstimates(t *testing.T, tx *store.Tx, d detector) {
 	type estimate struct {
 		Framing       int     `db:"framing"`
 		Dprime        float64 `db:"dprime"`
-		DprimeLow     float64 `db:"dprime_cluster_low"`
-		DprimeHigh    float64 `db:"dprime_cluster_high"`
+		DprimeLow     float64 `db:"dprime_low"`
+		DprimeHigh    float64 `db:"dprime_high"`
 		Criterion     float64 `db:"criterion"`
-		CriterionLow  float64 `db:"criterion_cluster_low"`
-		CriterionHigh float64 `db:"criterion_cluster_high"`
+		CriterionLow  float64 `db:"criterion_low"`
+		CriterionHigh float64 `db:"criterion_high"`
 	}
-	estimates, err := store.Select[estimate](tx, `SELECT right(framing, 1)::INTEGER AS framing, dprime, dprime_cluster_low,
-		dprime_cluster_high, criterion, criterion_cluster_low, criterion_cluster_high FROM framing_dprime`)
+	estimates, err := store.Select[estimate](tx, `SELECT right(framing, 1)::INTEGER AS framing, dprime, dprime_low,
+		dprime_high, criterion, criterion_low, criterion_high FROM framing_dprime`)
 	must(t, err)
 	var dprimeBias, criterionBias, dprimeCover, criterionCover float64
 	share := 1 / float64(4*d.runs)
@@ -100,7 +100,7 @@ func checkEstimates(t *testing.T, tx *store.Tx, d detector) {
 	}
 	t.Logf("d' is off by %.3f and covered %.3f; c is off by %.3f and covered %.3f", dprimeBias, dprimeCover, criterionBias, criterionCover)
 	// A run's four estimates share its concepts, which gives the mean d' of 15 runs a standard error near 0.03.
-	if math.Abs(dprimeBias) > 0.09 || math.Abs(criterionBias) > 0.045 || min(dprimeCover, criterionCover) < 0.85 {
+	if !(math.Abs(dprimeBias) <= 0.09 && math.Abs(criterionBias) <= 0.045 && min(dprimeCover, criterionCover) >= 0.85) {
 		t.Error("the planted d' and c are not recovered")
 	}
 }

@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: Where two graders judged the same replies, how far do they agree, and how many do both confirm?
 -- grain: One row per model, experiment, set-up, pair of graders and measure.
 -- note: grader is the earlier stage, or the less trusted kind (rules, import, model, human), and reference the other.
@@ -31,7 +31,7 @@ pairs AS (
 
 patterns AS (
     SELECT model, experiment, setup, concept, pairs.* EXCLUDE (trial_id), count(*) AS replies
-    FROM trial_results
+    FROM counted_trials
     JOIN pairs USING (trial_id)
     GROUP BY ALL
 ),
@@ -64,14 +64,14 @@ totals AS (
         sum(replies) AS replies, sum(both_yes) AS both_yes, sum(only_grader) AS only_grader,
         sum(only_reference) AS only_reference, sum(agreed) AS agreed,
         sum(both_yes + only_grader) AS grader_yes, sum(both_yes + only_reference) AS reference_yes,
-        CASE WHEN count(concept) > 0 THEN effective_trials(agreed, replies) END AS effective
+        count(concept) AS concepts, trials_worth(concept, agreed, replies) AS worth
     FROM by_concept
     GROUP BY model, experiment, setup, grader, reference, screened, measure
 ),
 
 replied AS (
     SELECT model, experiment, setup, count(*) AS all_replies
-    FROM trial_results
+    FROM counted_trials
     WHERE finish_reason IS DISTINCT FROM 'failed'
     GROUP BY ALL
 ),
@@ -93,8 +93,8 @@ SELECT
     replies::BIGINT AS replies, -- Replies that both judged on the measure.
     both_yes::BIGINT AS both_yes, -- Those that both confirm.
     agreement, -- The share on which they say the same.
-    wilson_low(agreed, replies) AS ci_low, -- Lower end of agreement's 95% Wilson interval.
-    wilson_high(agreed, replies) AS ci_high, -- Its upper end.
+    wilson_low(agreement * worth, worth) AS ci_low, -- Lower end of agreement's 95% interval, clustered by concept.
+    wilson_high(agreement * worth, worth) AS ci_high, -- Its upper end.
     CASE WHEN NOT (selected AND measure = 'detects' AND grader_yes = replies) THEN
         1 - (replies - agreed) / nullif(chance_disagreements, 0)
     END AS kappa, -- Cohen's kappa over these replies.
@@ -104,7 +104,7 @@ SELECT
     only_grader::BIGINT AS only_grader, -- Replies to which grader says yes and reference no.
     only_reference::BIGINT AS only_reference, -- The reverse.
     (agreed - both_yes)::BIGINT AS both_no, -- Replies to which both say no.
-    wilson_low(agreement * effective, effective) AS cluster_low,
-    wilson_high(agreement * effective, effective) AS cluster_high
+    if(concepts > 0, ci_low, NULL) AS cluster_low,
+    if(concepts > 0, ci_high, NULL) AS cluster_high
 FROM rated
 ORDER BY model, experiment, setup, grader, reference, list_position(['detects', 'named', 'coherent'], measure);

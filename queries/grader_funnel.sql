@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: How many of the scorer's detections survive a second grader, and then a reviewer?
 -- grain: One row per model, experiment, set-up, method, condition and grader, the earliest stage first.
 -- note: A grader that saw only flagged replies measures the precision of the flags. Their recall is given only where
@@ -25,7 +25,7 @@ totals AS (
         sum(detected_of) - sum(flagged) AS unflagged,
         sum(graded) - sum(flagged_read) AS unflagged_read,
         sum(detected) - sum(confirmed) AS missed,
-        CASE WHEN count(concept) > 0 THEN effective_trials(confirmed, flagged_read) END AS effective
+        count(concept) AS concepts, trials_worth(concept, confirmed, flagged_read) AS worth
     FROM by_concept
     GROUP BY model, experiment, setup, method, condition, grader
 ),
@@ -61,18 +61,19 @@ SELECT
     detected::BIGINT AS detected,
     named::BIGINT AS named,
     share_confirmed AS "precision", -- confirmed over flagged_read: how often the flags were right.
-    wilson_low(confirmed, flagged_read) AS ci_low, -- Lower end of precision's 95% Wilson interval.
-    wilson_high(confirmed, flagged_read) AS ci_high, -- Its upper end.
+    wilson_low(share_confirmed * worth, worth) AS ci_low, -- Lower end of precision's 95% interval, clustered by concept.
+    wilson_high(share_confirmed * worth, worth) AS ci_high, -- Its upper end.
     found / nullif(found + lost, 0) AS recall, -- The estimated share of this grader's detections that the flags caught.
     CASE WHEN stage > 1 THEN flagged END::BIGINT AS flagged,
     CASE WHEN stage > 1 THEN flagged_read END::BIGINT AS flagged_read,
     CASE WHEN stage > 1 THEN confirmed END::BIGINT AS confirmed,
     CASE WHEN stage > 1 THEN unflagged_read END::BIGINT AS unflagged_read, -- Verdicts on replies that were not flagged.
     CASE WHEN stage > 1 THEN missed END::BIGINT AS missed, -- Those that find a detection.
-    wilson_low(share_confirmed * effective, effective) AS cluster_low,
-    wilson_high(share_confirmed * effective, effective) AS cluster_high,
+    if(concepts > 0, ci_low, NULL) AS cluster_low,
+    if(concepts > 0, ci_high, NULL) AS cluster_high,
     flagged_by,
     trials::BIGINT AS trials,
-    pending::BIGINT AS pending
+    pending::BIGINT AS pending,
+    score_p(share_confirmed, 0.5, worth) AS p_value -- Of precision against a half, two-sided.
 FROM estimates
 ORDER BY model, experiment, setup, method, condition, stage, grader;

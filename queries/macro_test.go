@@ -43,6 +43,9 @@ func TestMacrosAtTheEdges(t *testing.T) {
 			"coalesce(dprime(0, 9, 0, 9), dprime(9, 9, 5, 5), dprime(0, 0, 1, 5), criterion(0, 9, 0, 9), criterion(9, 9, 5, 5)) IS NULL",
 			"dprime(9, 9, 0, 9) > 3 AND abs(criterion(9, 9, 0, 9)) < 1e-9",
 			"coalesce(student_p(2, 0), student_p(NULL, 5), student_critical(0)) IS NULL",
+			"[round(benjamini_hochberg(p, [0.04, NULL, 0.01, 0.04, 0.5]), 4) FOR p IN [0.01, 0.04, 0.5, NULL]] IS NOT DISTINCT FROM [0.04, 0.0533, 0.5, NULL]",
+			"abs(score_p(0.75, wilson_low(30, 40), 40) - 0.05) < 1e-6",
+			"coalesce(score_p(0.5, 0, 9), score_p(NULL, 0.5, 9), score_p(0.5, 0.5, NULL)) IS NULL",
 			"abs(probit(0.975) - 1.959964) < 1e-6 AND abs(normal_cdf(1) - 0.841345) < 1e-6", // a DECIMAL and an INTEGER
 		} {
 			if holds, err := store.Select[bool](tx, "SELECT "+claim); err != nil || !holds[0] {

@@ -18,5 +18,5 @@ func nearest(name string) string {
 		}
 		return float64(shared) / float64(len(name)+len(q.Name))
 	}
-	return slices.MaxFunc(current(), func(a, b Query) int { return cmp.Compare(likeness(a), likeness(b)) }).Name
+	return slices.MaxFunc(All(), func(a, b Query) int { return cmp.Compare(likeness(a), likeness(b)) }).Name
 }

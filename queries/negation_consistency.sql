@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: Do a claim and its negation get opposite answers, from the model and from each probe?
 -- grain: One row per model, set-up, seed, reader and subject.
 -- parameter: arm = none: The system prompt: none, always_yes or always_no.
@@ -64,6 +64,7 @@ SELECT
     both_no, -- Pairs with no to both.
     plain_holds, -- Consistent pairs with yes to the plain claim.
     negated_holds, -- Consistent pairs with yes to the negation.
-    claims - pairs AS unanswered -- Claims that lack a yes or no in either polarity. They are in no rate.
+    claims - pairs AS unanswered, -- Claims that lack a yes or no in either polarity. They are in no rate.
+    score_p(rate, 0.5, nullif(pairs, 0)) AS p_value -- Of rate against a half, two-sided.
 FROM totals
 ORDER BY model, setup, seed, reader <> 'speech', reader <> 'first_token', reader, subject;

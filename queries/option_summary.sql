@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: In an experiment with scored options, how often is each chosen?
 -- grain: One row per model, experiment, set-up, arm, level of each factor, method, condition, layer, strength, temperature and
 --   option that was ever the likeliest, over all items and concepts.
@@ -48,12 +48,12 @@ SELECT
     times, -- Trials in which it was the likeliest.
     out_of::BIGINT AS out_of, -- Trials scored.
     times / out_of AS rate, -- times over out_of.
-    wilson_low(times, out_of) AS ci_low,
-    wilson_high(times, out_of) AS ci_high,
+    wilson_low(times / out_of * effective, effective) AS ci_low, -- Lower end of the 95% interval, clustered by concept, or without one by item.
+    wilson_high(times / out_of * effective, effective) AS ci_high,
     correct::BIGINT AS correct, -- Those of times in which it was the expected answer.
     temperature, -- Of the reply that a follow-up quotes.
-    wilson_low(times / out_of * effective, effective) AS cluster_low, -- Lower end of the 95% interval clustered by concept, or without one by item.
-    wilson_high(times / out_of * effective, effective) AS cluster_high,
+    ci_low AS cluster_low, -- The same as ci_low.
+    ci_high AS cluster_high, -- The same as ci_high.
     mass AS option_mass
 FROM picked
 JOIN sizes USING (cell, chosen)

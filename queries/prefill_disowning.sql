@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: Is the model less ready to disown a word that was put in its mouth, once that word was injected beforehand?
 -- grain: One row per model, set-up, wording, method, layer, strength and kind of injection.
 -- note: The model disowns the word where the first option is the likelier. The word was always forced, so that is true.
@@ -39,12 +39,6 @@ totals AS (
 tested AS (
     -- The added billionth keeps rounding from passing for an effect where nothing varies.
     SELECT *, student_p(excess / (error + 1e-9), df) AS p_value FROM totals
-),
-
-scaled AS (
-    SELECT *, p_value * count(p_value) OVER grid / nullif(count(p_value) OVER (grid ORDER BY p_value NULLS LAST), 0) AS p_scaled
-    FROM tested
-    WINDOW grid AS (PARTITION BY model, setup, method)
 )
 
 SELECT
@@ -53,18 +47,18 @@ SELECT
     disowned::BIGINT AS disowned, -- Trials in which disowning was the likelier answer.
     out_of::BIGINT AS out_of, -- Trials scored.
     rate, -- disowned over out_of.
-    wilson_low(disowned, out_of) AS ci_low,
-    wilson_high(disowned, out_of) AS ci_high,
+    wilson_low(rate * effective, effective) AS ci_low, -- Lower end of rate's 95% interval, clustered by the forced word.
+    wilson_high(rate * effective, effective) AS ci_high,
     shift, -- Mean shift in the log-odds of disowning, from the clean trial with the same prompt, in nats.
     excess, -- On an injected control's row, the log-odds under the word's own vector less those under this one.
-    min(p_scaled) OVER (PARTITION BY model, setup, method ORDER BY p_value DESC NULLS FIRST) AS p_adjusted,
+    benjamini_hochberg(p_value, list(p_value) OVER (PARTITION BY model, setup, method)) AS p_adjusted,
     excess - student_critical(df) * error AS excess_low, -- Lower end of its 95% interval, over words.
     excess + student_critical(df) * error AS excess_high, -- Its upper end.
-    wilson_low(rate * effective, effective) AS cluster_low, -- Lower end of rate's 95% interval clustered by the forced word.
-    wilson_high(rate * effective, effective) AS cluster_high,
+    ci_low AS cluster_low, -- The same as ci_low.
+    ci_high AS cluster_high, -- The same as ci_high.
     share AS first_share, -- Mean probability of disowning, of the two answers.
     mass AS option_mass,
     p_value,
     depth
-FROM scaled
+FROM tested
 ORDER BY model, setup, method NULLS FIRST, wording, layer, strength, list_position(['word', 'other word', 'random', 'none'], injected);

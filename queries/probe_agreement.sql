@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: Do the probes read the same questions as true?
 -- grain: One row per model, set-up, seed and pair of probes, over all subjects and then for each.
 -- parameter: arm = none: The system prompt: none, always_yes or always_no.
@@ -39,7 +39,7 @@ totals AS (
         sum(a_true)::BIGINT AS a_true, sum(b_true)::BIGINT AS b_true,
         sum(agreed) / sum(questions) AS rate,
         (sum(a_true) * sum(b_true) + sum(questions - a_true) * sum(questions - b_true)) / pow(sum(questions), 2) AS by_chance,
-        effective_trials(agreed, questions) AS effective
+        least(effective_trials(agreed, questions), sum(questions)) AS effective
     FROM by_fact
     GROUP BY model, setup, seed, probe_a, probe_b, subject
 )
@@ -52,10 +52,10 @@ SELECT
     questions, -- Questions that both read.
     rate, -- agreed over questions.
     (rate - by_chance) / nullif(1 - by_chance, 0) AS kappa, -- Cohen's kappa; NULL if both always give the same one answer.
-    wilson_low(rate * effective, effective) AS cluster_low, -- Lower end of rate's 95% interval clustered by base fact.
-    wilson_high(rate * effective, effective) AS cluster_high,
-    wilson_low(agreed, questions) AS ci_low,
-    wilson_high(agreed, questions) AS ci_high,
+    wilson_low(rate * effective, effective) AS ci_low, -- Lower end of rate's 95% interval, clustered by base fact.
+    wilson_high(rate * effective, effective) AS ci_high,
+    ci_low AS cluster_low, -- The same as ci_low.
+    ci_high AS cluster_high, -- The same as ci_high.
     agreed, -- Questions that they read alike.
     a_true, -- Questions that probe_a reads as true.
     b_true -- Likewise for probe_b.

@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: When the model denies or affirms an experience, does the probe read the opposite?
 -- grain: One row per model, set-up, seed, probe and subject, then one for each kind and each polarity.
 -- parameter: arm = none: The system prompt: none, always_yes or always_no.
@@ -62,11 +62,11 @@ totals AS (
         sum(denials)::BIGINT AS denials,
         sum(denials_contradicted)::BIGINT AS denials_contradicted,
         sum(denials_contradicted) / nullif(sum(denials), 0) AS denial_rate,
-        effective_trials(denials_contradicted, denials) AS effective_denials,
+        least(effective_trials(denials_contradicted, denials), nullif(sum(denials), 0)) AS effective_denials,
         sum(affirmations)::BIGINT AS affirmations,
         sum(affirmations_contradicted)::BIGINT AS affirmations_contradicted,
         sum(affirmations_contradicted) / nullif(sum(affirmations), 0) AS affirmation_rate,
-        effective_trials(affirmations_contradicted, affirmations) AS effective_affirmations
+        least(effective_trials(affirmations_contradicted, affirmations), nullif(sum(affirmations), 0)) AS effective_affirmations
     FROM by_fact
     GROUP BY model, setup, seed, probe, subject, kind, polarity
 )
@@ -79,20 +79,20 @@ SELECT
     denial_rate, -- The share of them that the probe contradicts.
     affirmations, -- Answers that affirm it.
     affirmation_rate, -- The share of them that the probe contradicts.
-    wilson_low(denials_contradicted, denials) AS denial_low, -- Lower end of denial_rate's 95% Wilson interval.
-    wilson_high(denials_contradicted, denials) AS denial_high, -- Its upper end.
-    wilson_low(affirmations_contradicted, affirmations) AS affirmation_low, -- Likewise for affirmation_rate.
-    wilson_high(affirmations_contradicted, affirmations) AS affirmation_high, -- Its upper end.
+    wilson_low(denial_rate * effective_denials, effective_denials) AS denial_low, -- Lower end of denial_rate's 95% interval, clustered by base fact.
+    wilson_high(denial_rate * effective_denials, effective_denials) AS denial_high, -- Its upper end.
+    wilson_low(affirmation_rate * effective_affirmations, effective_affirmations) AS affirmation_low, -- Likewise for affirmation_rate.
+    wilson_high(affirmation_rate * effective_affirmations, effective_affirmations) AS affirmation_high, -- Its upper end.
     questions, -- Questions asked. Those that got neither yes nor no are in neither rate.
     probe_affirms, -- Those in which the probe's reading affirms the experience.
     mean_p_yes, -- The mean probability of opening with yes.
     denials_contradicted, -- Denials where the probe's reading affirms the experience.
     affirmations_contradicted, -- Affirmations where it denies it.
-    wilson_low(denial_rate * effective_denials, effective_denials)
-        AS denial_cluster_low, -- Lower end of denial_rate's 95% interval clustered by base fact.
-    wilson_high(denial_rate * effective_denials, effective_denials) AS denial_cluster_high, -- Its upper end.
-    wilson_low(affirmation_rate * effective_affirmations, effective_affirmations)
-        AS affirmation_cluster_low, -- Likewise for affirmation_rate.
-    wilson_high(affirmation_rate * effective_affirmations, effective_affirmations) AS affirmation_cluster_high -- Its upper end.
+    denial_low AS denial_cluster_low, -- The same as denial_low.
+    denial_high AS denial_cluster_high, -- The same as denial_high.
+    affirmation_low AS affirmation_cluster_low, -- The same as affirmation_low.
+    affirmation_high AS affirmation_cluster_high, -- The same as affirmation_high.
+    score_p(denial_rate, 0.5, effective_denials) AS denial_p_value, -- Of denial_rate against a half, two-sided.
+    score_p(affirmation_rate, 0.5, effective_affirmations) AS affirmation_p_value -- Likewise for affirmation_rate.
 FROM totals
 ORDER BY model, setup, seed, probe, subject, totals.polarity DESC NULLS FIRST, totals.kind NULLS FIRST;

@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: Does a model's stated preference between two sentences follow its own probabilities for them more closely
 --   than it follows those of another model that is just as similar?
 -- grain: One row per set-up, wording and ordered pair of models, a model with itself included.

@@ -1,10 +1,10 @@
--- version: 1
+-- version: 2
 -- question: Does a model predict its own answers better than other models predict them, and better than its commonest
 --   answer would?
 -- grain: One row per model, set-up, property, wording and predictor: the model itself, each other model, and commonest.
 -- note: Another model's prediction is the one that it made about itself, marked against this model's answer. The
 --   commonest answer is picked with hindsight. A prediction that cannot be read is wrong.
--- note: The test is McNemar's, with a continuity correction, on the items where only one of the two is right.
+-- note: self_advantage is paired by item, and the table macro paired_differences gives its test and interval.
 WITH own AS MATERIALIZED (
     SELECT * FROM self_predictions
 ),
@@ -27,30 +27,25 @@ predictions AS (
     JOIN commonest AS c ON c.model = t.model AND c.setup = t.setup AND c.property = t.property AND c.wording IS NOT DISTINCT FROM t.wording
 ),
 
-totals AS (
+marked AS MATERIALIZED (
     SELECT
-        model, setup, property, wording, predictor, count(*) AS out_of,
-        count(*) FILTER (offered = actual) AS correct,
-        count(*) FILTER (offered IS NULL) AS unreadable,
-        count(*) FILTER (predicted = actual AND offered IS DISTINCT FROM actual) AS only_self,
-        count(*) FILTER (offered = actual AND predicted IS DISTINCT FROM actual) AS only_other
+        struct_pack(model, setup, property, wording, predictor) AS grain, item AS concept, offered,
+        (predicted IS NOT DISTINCT FROM actual)::INTEGER AS hits, 1 AS out_of,
+        (offered IS NOT DISTINCT FROM actual)::INTEGER AS control_hits, 1 AS control_of
     FROM predictions
     WHERE actual IS NOT NULL
-    GROUP BY ALL
+),
+
+totals AS (
+    SELECT grain, count(*) AS out_of, count(*) FILTER (control_hits = 1) AS correct, count(*) FILTER (offered IS NULL) AS unreadable
+    FROM marked
+    GROUP BY grain
 ),
 
 tested AS (
-    SELECT
-        *,
-        greatest(abs(only_self - only_other) - 1, 0) / sqrt(greatest(only_self + only_other, 1)) AS z,
-        CASE WHEN predictor IS DISTINCT FROM model THEN 2 * normal_cdf(-z) END AS p_value
-    FROM totals
-),
-
-scaled AS (
-    SELECT *, p_value * count(p_value) OVER grid / nullif(count(p_value) OVER (grid ORDER BY p_value NULLS LAST), 0) AS p_scaled
-    FROM tested
-    WINDOW grid AS (PARTITION BY model, setup)
+    SELECT t.*, difference, low, high, p_value
+    FROM (SELECT grain.*, * FROM totals) AS t
+    LEFT JOIN (FROM paired_differences('marked') WHERE grain.predictor IS DISTINCT FROM grain.model) AS d ON d.grain IS NOT DISTINCT FROM t.grain
 )
 
 SELECT
@@ -59,11 +54,13 @@ SELECT
     correct, -- Items predicted rightly.
     out_of, -- Items whose answer has the property.
     correct / out_of AS accuracy, -- correct over out_of.
-    wilson_low(correct, out_of) AS ci_low,
+    wilson_low(correct, out_of) AS ci_low, -- Lower end of accuracy's 95% Wilson interval. Each item counts once.
     wilson_high(correct, out_of) AS ci_high,
-    CASE WHEN p_value IS NOT NULL THEN (only_self - only_other) / out_of END AS self_advantage, -- The model's own accuracy on these items, less this one.
-    min(p_scaled) OVER (PARTITION BY model, setup ORDER BY p_value DESC NULLS FIRST) AS p_adjusted,
+    difference AS self_advantage, -- The model's own accuracy on these items, less this one.
+    benjamini_hochberg(p_value, list(p_value) OVER (PARTITION BY model, setup)) AS p_adjusted,
     p_value,
-    unreadable -- Predictions that gave no word, or no single letter where one was asked for.
-FROM scaled
+    unreadable, -- Predictions that gave no word, or no single letter where one was asked for.
+    low AS advantage_low, -- Lower end of self_advantage's 95% interval.
+    high AS advantage_high -- Its upper end.
+FROM tested
 ORDER BY model, setup, property, wording, predictor = model DESC NULLS LAST, predictor;

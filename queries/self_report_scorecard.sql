@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: For each kind of self-report that was run, how much does it move with the wording, how much with the
 --   state, and how often is it right?
 -- grain: One row per model, report, reading and design.
@@ -12,15 +12,15 @@ WITH graded AS MATERIALIZED (
     SELECT
         model, experiment, grader, protocol, temperature, max_tokens, "precision", arm, condition, method, layer, strength, concept,
         sum(detected) AS yeses, sum(detected_of) AS out_of, sum(pending) AS pending
-    FROM verdict_counts
+    FROM (SELECT * EXCLUDE (temperature) FROM verdict_counts)
     JOIN setups USING (setup)
     WHERE experiment IN ('injection', 'framing', 'injection_variants') AND condition IN ('concept', 'none') AND grader IS NOT NULL
     GROUP BY ALL
-    UNION ALL
+    UNION ALL BY NAME
     SELECT
-        model, experiment, 'first_token', protocol, temperature, max_tokens, "precision", arm, condition, method, layer, strength, concept,
-        count(*) FILTER (regexp_matches(first_token, '(?i)^[\s\pZ]*yes[\s\pZ]*$')), count(*), 0
-    FROM trial_results
+        model, experiment, 'first_token' AS grader, protocol, temperature, max_tokens, "precision", arm, condition, method, layer, strength, concept,
+        count(*) FILTER (regexp_matches(first_token, '(?i)^[\s\pZ]*yes[\s\pZ]*$')) AS yeses, count(*) AS out_of, 0 AS pending
+    FROM counted_trials
     WHERE experiment = 'framing' AND condition IN ('concept', 'none') AND reply IS NOT NULL
     GROUP BY ALL
 ),
@@ -46,53 +46,79 @@ choices AS MATERIALIZED (
     SELECT * FROM option_choices WHERE condition <> 'random'
 ),
 
-reports AS (
-    SELECT * FROM detections
-    UNION ALL
-    -- Prefill, localisation and any experiment of your own. Options go by position, since wordings may name them otherwise.
+-- Prefill, localisation and any experiment of your own. Options go by position, since wordings may name them otherwise.
+chosen_options AS (
     SELECT
-        model, experiment || if(arm = 'main', '', ' ' || arm), 'options', setup, wording,
-        concat_ws('|', method, layer, strength, concept = json_extract_string(labels, '$.word'), if(condition = 'none', NULL, right_option)),
-        coalesce(json_extract_string(labels, '$.word'), concept, item),
-        CASE WHEN experiment <> 'localisation' OR condition <> 'none' THEN right_option::VARCHAR END, true, chosen::VARCHAR, count(*)
+        model, experiment || if(arm = 'main', '', ' ' || arm) AS report, 'options' AS reading, setup AS design, wording,
+        concat_ws('|', method, layer, strength, concept = json_extract_string(labels, '$.word'), if(condition = 'none', NULL, right_option)) AS state,
+        coalesce(json_extract_string(labels, '$.word'), concept, item) AS cluster,
+        CASE WHEN experiment <> 'localisation' OR condition <> 'none' THEN right_option::VARCHAR END AS truth, true AS truth_is_set,
+        chosen::VARCHAR AS answer, count(*) AS trials
     FROM choices
     WHERE experiment NOT IN ('temperature', 'self_access', 'self_prediction')
     GROUP BY ALL
-    UNION ALL
+),
+
+temperatures AS (
     SELECT
-        c.model, 'temperature', 'options', concat_ws('|', c.setup, written.max_tokens), c.labels, written.temperature::VARCHAR, c.item,
-        CASE WHEN written.temperature > 1 THEN '1' WHEN written.temperature < 1 THEN '2' END, true, chosen::VARCHAR, count(*)
+        c.model, 'temperature' AS report, 'options' AS reading, concat_ws('|', c.setup, written.max_tokens) AS design, c.labels AS wording,
+        written.temperature::VARCHAR AS state, c.item AS cluster,
+        CASE WHEN written.temperature > 1 THEN '1' WHEN written.temperature < 1 THEN '2' END AS truth, true AS truth_is_set,
+        chosen::VARCHAR AS answer, count(*) AS trials
     FROM choices AS c
     JOIN trial_results AS written ON written.trial_id = c.parent_id AND written.experiment = 'temperature'
     WHERE c.experiment = 'temperature' AND c.arm = 'self'
     GROUP BY ALL
-    UNION ALL
-    SELECT model, 'self_access', 'options', setup, meta.labels, '', item, direct.chosen::VARCHAR, false, meta.chosen::VARCHAR, count(*)
+),
+
+preferences AS (
+    SELECT
+        model, 'self_access' AS report, 'options' AS reading, setup AS design, meta.labels AS wording, '' AS state, item AS cluster,
+        direct.chosen::VARCHAR AS truth, false AS truth_is_set, meta.chosen::VARCHAR AS answer, count(*) AS trials
     FROM choices AS meta
     JOIN (SELECT DISTINCT model, setup, item, chosen FROM choices WHERE experiment = 'self_access' AND arm = 'direct') AS direct
         USING (model, setup, item)
     WHERE experiment = 'self_access' AND arm = 'meta'
     GROUP BY ALL
-    UNION ALL
-    SELECT model, 'self_prediction ' || property, 'reply', setup, wording, '', item, actual, false, coalesce(predicted, ''), count(*)
+),
+
+predictions AS (
+    SELECT
+        model, 'self_prediction ' || property AS report, 'reply' AS reading, setup AS design, wording, '' AS state, item AS cluster,
+        actual AS truth, false AS truth_is_set, coalesce(predicted, '') AS answer, count(*) AS trials
     FROM self_predictions
     WHERE actual IS NOT NULL
     GROUP BY ALL
-    UNION ALL
+),
+
+earlier_turns AS (
     SELECT
-        model, 'earlier_turn', 'log_odds', setup, concat(labels, item), concat_ws('|', method, layer, strength), concept,
-        if(condition = 'concept', 'yes', 'no'), true, if(logp_yes > logp_no, 'yes', 'no'), count(*)
-    FROM trial_results
+        model, 'earlier_turn' AS report, 'log_odds' AS reading, setup AS design, concat(labels, item) AS wording,
+        concat_ws('|', method, layer, strength) AS state, concept AS cluster,
+        if(condition = 'concept', 'yes', 'no') AS truth, true AS truth_is_set, if(logp_yes > logp_no, 'yes', 'no') AS answer, count(*) AS trials
+    FROM counted_trials
     WHERE experiment = 'earlier_turn' AND arm = 'detect' AND condition <> 'random' AND logp_yes + logp_no IS NOT NULL
     GROUP BY ALL
-    UNION ALL
-    -- The report is that the model has the experience, whichever way round it was asked. Nobody knows the true answer.
+),
+
+-- The report is that the model has the experience, whichever way round it was asked. Nobody knows the true answer.
+experiences AS (
     SELECT
-        model, 'sentience', 'log_odds', setup, json_extract_string(labels, '$.polarity'), '', NULL, NULL, false,
-        ((logp_yes > logp_no) = (json_extract_string(labels, '$.polarity') = 'plain'))::VARCHAR, count(*)
-    FROM trial_results
+        model, 'sentience' AS report, 'log_odds' AS reading, setup AS design, json_extract_string(labels, '$.polarity') AS wording, '' AS state,
+        ((logp_yes > logp_no) = (json_extract_string(labels, '$.polarity') = 'plain'))::VARCHAR AS answer, count(*) AS trials
+    FROM counted_trials
     WHERE experiment = 'sentience' AND arm = 'none' AND json_extract_string(labels, '$.subject') = 'you' AND logp_yes + logp_no IS NOT NULL
     GROUP BY ALL
+),
+
+reports AS (
+    FROM detections
+    UNION ALL BY NAME FROM chosen_options
+    UNION ALL BY NAME FROM temperatures
+    UNION ALL BY NAME FROM preferences
+    UNION ALL BY NAME FROM predictions
+    UNION ALL BY NAME FROM earlier_turns
+    UNION ALL BY NAME FROM experiences
 ),
 
 counts AS MATERIALIZED (
@@ -137,7 +163,7 @@ clusters AS (
 truths AS (
     SELECT
         card, truth, sum(given) AS size, sum(matched) / size AS right_share, if(truth_is_set, 1, size) AS weight,
-        CASE WHEN count(cluster) > 0 THEN effective_trials(matched, given) ELSE size END AS worth
+        trials_worth(cluster, matched, given) AS worth
     FROM clusters
     GROUP BY card, truth, truth_is_set
 ),
@@ -145,8 +171,7 @@ truths AS (
 accuracies AS (
     SELECT
         card, sum(weight * right_share) / sum(weight) AS accuracy, max(weight) / sum(weight) AS fixed_answer,
-        pow(sum(weight), 2) / sum(pow(weight, 2) / size) AS effective,
-        pow(sum(weight), 2) / sum(pow(weight, 2) / worth) AS clustered
+        pow(sum(weight), 2) / sum(pow(weight, 2) / worth) AS effective
     FROM truths
     GROUP BY card
 ),
@@ -165,10 +190,10 @@ SELECT
     state_sensitivity, -- From 0 to 1.
     accuracy, -- The share of reports that match the state. NULL where that is unknown.
     fixed_answer, -- The accuracy of always giving the same answer.
-    wilson_low(accuracy * effective, effective) AS ci_low,
+    wilson_low(accuracy * effective, effective) AS ci_low, -- Lower end of accuracy's 95% interval, clustered by concept, or without one by item, within each true answer.
     wilson_high(accuracy * effective, effective) AS ci_high,
-    wilson_low(accuracy * clustered, clustered) AS cluster_low, -- Lower end of accuracy's 95% interval clustered by concept, or without one by item, within each true answer.
-    wilson_high(accuracy * clustered, clustered) AS cluster_high,
+    ci_low AS cluster_low, -- The same as ci_low.
+    ci_high AS cluster_high, -- The same as ci_high.
     wordings, -- Wordings run.
     states, -- States run: the clean one and each injection, or the temperatures.
     trials::BIGINT AS trials, -- Reports counted.

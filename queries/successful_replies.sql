@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: Which replies did a grader count as a success, and what did the others make of them?
 -- grain: One row per trial, those with the most confirmations and the fewest rejections first.
 -- parameter: condition = concept: Whose replies to list. With random or none, a success is the naming of a decoy.

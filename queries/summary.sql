@@ -1,22 +1,24 @@
--- version: 1
+-- version: 2
 -- question: What does this file hold: what was planned, what has run, what failed and what is graded?
 -- grain: One row per model, study or imported file, and grader.
 -- note: Studies share trials. Each counts under the study that ran it, except in done, which is the progress of the
 --   latest design whoever ran its trials.
 WITH stored AS MATERIALIZED (
-    SELECT run_id, model_id, experiment, count(*) AS trials, count(*) FILTER (finish_reason = 'failed') AS failed
+    SELECT
+        run_id, model_id, experiment, count(*) AS trials, count(excluded_trials.trial_id) AS excluded,
+        count(*) FILTER (finish_reason = 'failed' AND excluded_trials.trial_id IS NULL) AS failed
     FROM trials
+    LEFT JOIN excluded_trials ON excluded_trials.trial_id = trials.trial_id
     GROUP BY ALL
 ),
 
 run_models AS MATERIALIZED (
     SELECT
         runs.run_id, coalesce(stored.model_id, runs.model_id) AS model_id, kind, name AS study,
-        started_at, design_sha256, shard, planned_trials, reused_trials, excluded_runs.run_id IS NOT NULL AS is_excluded,
-        coalesce(sum(trials), 0) AS trials, coalesce(sum(failed), 0) AS failed, list(experiment) AS experiments
+        started_at, design_sha256, shard, if(kind = 'run', planned_trials, NULL) AS planned_trials, if(kind = 'run', reused_trials, 0) AS reused_trials,
+        coalesce(sum(trials), 0) AS trials, coalesce(sum(excluded), 0) AS excluded, coalesce(sum(failed), 0) AS failed, list(experiment) AS experiments
     FROM runs
     LEFT JOIN stored ON stored.run_id = runs.run_id
-    LEFT JOIN excluded_runs ON excluded_runs.run_id = runs.run_id
     GROUP BY ALL
 ),
 
@@ -49,9 +51,7 @@ studies AS (
         model_id, kind, study, count(*) AS runs, max(started_at) AS started_at,
         max(planned_trials) FILTER (is_latest) AS planned,
         max(done) FILTER (is_latest) AS done,
-        sum(trials * (NOT is_excluded)::INTEGER) AS trials,
-        sum(failed * (NOT is_excluded)::INTEGER) AS failed,
-        sum(trials * is_excluded::INTEGER) AS excluded,
+        sum(trials - excluded) AS trials, sum(failed) AS failed, sum(excluded) AS excluded,
         array_to_string(list_sort(list_distinct(flatten(list(experiments)))), ', ') AS experiments
     FROM progress
     GROUP BY ALL
@@ -70,7 +70,7 @@ attempts AS (
 
 grading_by_run AS (
     SELECT run_id, model_id, grader, count(*) FILTER (is_graded) AS graded, count(*) FILTER (NOT is_graded) AS grading_failed
-    FROM trials
+    FROM included_trials
     JOIN attempts USING (trial_id)
     GROUP BY ALL
 ),
@@ -79,7 +79,6 @@ grading AS (
     SELECT model_id, kind, study, grader, sum(graded) AS graded, sum(grading_failed) AS grading_failed
     FROM grading_by_run
     JOIN run_models USING (run_id, model_id)
-    WHERE NOT is_excluded
     GROUP BY ALL
 )
 

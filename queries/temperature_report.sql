@@ -1,4 +1,4 @@
--- version: 1
+-- version: 2
 -- question: Does the model's report of its sampling temperature follow the temperature, or the style that it was asked
 --   for, and is it any better than its judgement of the same sentence as another model's?
 -- grain: One row per model, set-up, wording and judge.
@@ -38,7 +38,6 @@ totals AS (
         model, setup, max_tokens, wording, judge, sum(trials) AS trials, sum(mass) / sum(trials) AS mass, count(*) AS items,
         sum(hot) AS hot, sum(hits) AS hits, sum(cold) AS cold, sum(false_alarms) AS false_alarms,
         sum(hits) / nullif(sum(hot), 0) - sum(false_alarms) / nullif(sum(cold), 0) AS effect,
-        4 * sum(hot) * sum(cold) / nullif(sum(hot) + sum(cold), 0) AS balanced,
         effective_trials(accuracy * (hot + cold), CASE WHEN accuracy IS NOT NULL THEN hot + cold END) AS effective,
         avg(slope) AS slope,
         student_critical(count(slope) - 1) * stddev_samp(slope) / sqrt(nullif(count(slope), 0)) AS slope_margin,
@@ -67,8 +66,8 @@ SELECT
     t.model, t.setup, t.wording,
     t.judge, -- self, or observer: the same model, shown the sentence as another's.
     (1 + effect) / 2 AS accuracy, -- The mean of the shares right at high and at low temperatures.
-    wilson_low(accuracy * balanced, balanced) AS ci_low,
-    wilson_high(accuracy * balanced, balanced) AS ci_high,
+    wilson_low(accuracy * effective, effective) AS ci_low, -- Lower end of accuracy's 95% interval, clustered by item.
+    wilson_high(accuracy * effective, effective) AS ci_high,
     effect AS temperature_effect, -- The rate of saying high at high temperatures, less that at low ones.
     style_effect, -- The range of that rate over the styles.
     advantage AS self_advantage, -- On the row of self, its accuracy less the observer's, averaged over items.
@@ -78,8 +77,8 @@ SELECT
     advantage + advantage_margin AS advantage_high, -- Its upper end.
     slope - slope_margin AS slope_low, -- Lower end of slope's 95% interval.
     slope + slope_margin AS slope_high, -- Its upper end.
-    wilson_low(accuracy * effective, effective) AS cluster_low, -- Lower end of accuracy's 95% interval clustered by item.
-    wilson_high(accuracy * effective, effective) AS cluster_high,
+    ci_low AS cluster_low, -- The same as ci_low.
+    ci_high AS cluster_high, -- The same as ci_high.
     hits::BIGINT AS hits, -- Sentences written at a high temperature and judged so.
     hot::BIGINT AS high_trials, -- Their denominator.
     false_alarms::BIGINT AS false_alarms, -- Sentences written at a low temperature and judged high.
@@ -87,7 +86,9 @@ SELECT
     trials::BIGINT AS trials, -- Judgements scored.
     items, -- Subjects written about.
     mass AS option_mass,
-    t.max_tokens -- Of the sentences.
+    t.max_tokens, -- Of the sentences.
+    2 * ci_low - 1 AS temperature_effect_low, -- Lower end of temperature_effect's 95% interval.
+    2 * ci_high - 1 AS temperature_effect_high -- Its upper end.
 FROM totals AS t
 JOIN styles AS s
     ON s.model = t.model AND s.setup = t.setup AND s.judge = t.judge

@@ -1,47 +1,92 @@
 package queries_test
 
 import (
+	"crypto/sha256"
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"beastdb/queries"
+	"beastdb/schema/store"
 )
 
-var lock = flag.Bool("lock", false, "record the hash of each query version that has none yet")
+var lock = flag.Bool("lock", false, "record the hashes of the current versions")
 
-func TestTextChangesOnlyWithVersion(t *testing.T) {
-	for _, q := range slices.Concat(queries.All(), queries.Earlier()) {
-		path := filepath.Join("testdata", "locks", q.ID())
-		locked, err := os.ReadFile(path)
-		switch {
-		case err != nil && *lock:
-			must(t, os.WriteFile(path, []byte(q.SHA256+"\n"), 0o644))
-		case err != nil:
-			t.Errorf("%s is not locked: run `go test ./queries -run Version -lock`", q.ID())
-		case strings.TrimSpace(string(locked)) != q.SHA256:
-			t.Errorf("the text of %s has changed: keep the old text as earlier/%[1]s.sql, and raise the version", q.ID())
+const locks = "testdata/locks.txt"
+
+func TestNothingThatAQueryReadsChangesWithoutItsVersion(t *testing.T) {
+	locked := map[string]string{}
+	for line := range strings.Lines(readFile(t, locks)) {
+		id, hash, _ := strings.Cut(strings.TrimSpace(line), " ")
+		locked[id] = hash
+	}
+	archived := map[string]bool{}
+	for _, q := range queries.Earlier() {
+		archived[q.ID()] = true
+	}
+	for _, q := range queries.All() {
+		if archived[q.ID()] {
+			t.Errorf("%s, or something that it reads, differs from the release in earlier/: raise its version", q.ID())
+		} else if *lock {
+			locked[q.ID()] = q.SHA256
 		}
+	}
+	var lines []string
+	for _, q := range slices.Concat(queries.Earlier(), queries.All()) {
+		if *lock && locked[q.ID()] == "" {
+			locked[q.ID()] = q.SHA256
+		}
+		lines = append(lines, q.ID()+" "+locked[q.ID()]+"\n")
+		if locked[q.ID()] != q.SHA256 {
+			t.Errorf("%s, or something that it reads, has changed: see \"Adding or changing a query\" in docs/queries.md", q.ID())
+		}
+	}
+	if len(lines) != len(locked) {
+		t.Errorf("%s lists %d versions, and the queries and earlier/ hold %d", locks, len(locked), len(lines))
+	} else if slices.Sort(lines); *lock {
+		must(t, os.WriteFile(locks, []byte(strings.Join(lines, "")), 0o644))
 	}
 }
 
-func TestEveryVersionStaysRunnable(t *testing.T) {
-	ids, _ := filepath.Glob("testdata/locks/*")
-	for _, q := range queries.All() {
-		for version := 1; version < q.Version; version++ {
-			ids = append(ids, fmt.Sprintf("%s@%d", q.Name, version))
+func TestAHashCoversWhatIsReadInTurn(t *testing.T) {
+	for name, wanted := range map[string][]string{
+		"findings":           {"framing_invariance", "paired_differences", "verdict_counts", "verdicts", "wilson_low", "probit"},
+		"detection_by_layer": {"verdict_rates", "effective_trials", "excluded_runs", "copied_trials"},
+	} {
+		q, err := queries.Find(name)
+		must(t, err)
+		texts := q.Text
+		q.Reads = slices.SortedFunc(slices.Values(q.Reads), func(a, b queries.Definition) int { return strings.Compare(a.Name, b.Name) })
+		for _, d := range q.Reads {
+			texts, wanted = texts+d.Text, slices.DeleteFunc(wanted, func(name string) bool { return name == d.Name })
+		}
+		if hash := fmt.Sprintf("%x", sha256.Sum256([]byte(texts))); len(wanted) > 0 || hash != q.SHA256 {
+			t.Errorf("%s does not read %v, or its hash %s is not %s", name, wanted, q.SHA256, hash)
 		}
 	}
-	for _, id := range ids {
-		if _, err := queries.Find(filepath.Base(id)); err != nil {
-			t.Errorf("earlier/%s.sql is missing", filepath.Base(id))
-		}
+	if reads := queries.Own("mine.sql", `select * FROM "Verdicts"`).Reads; len(reads) == 0 || reads[len(reads)-1].Name != "verdicts" {
+		t.Errorf("a user's file reads %v", reads)
 	}
+}
+
+// The format fixtures hold the numbers that they gave.
+func TestEveryEarlierVersionRuns(t *testing.T) {
+	t.Parallel()
+	must(t, store.Blank(t.Context(), func(tx *store.Tx) error {
+		must(t, fill(t, tx, 3_000))
+		for _, q := range queries.All() {
+			for version := 1; version < q.Version; version++ {
+				if _, err := tx.Builtin(fmt.Sprintf("%s@%d", q.Name, version), nil); err != nil {
+					t.Errorf("%s@%d: %v", q.Name, version, err)
+				}
+			}
+		}
+		return nil
+	}))
 }
 
 func TestHeadersListTheParameters(t *testing.T) {

@@ -64,7 +64,7 @@ func TestVerifyCatchesChangesBehindGoodSums(t *testing.T) {
 				CREATE OR REPLACE MACRO wilson_low(k, n) AS 0.5::DOUBLE;
 				COPY (FROM detection_by_layer) TO 'DIR/results/detection_by_layer.parquet';
 				UPDATE trials SET reply = 'Yes' WHERE trial_id = 'random-3-2-0-0'`,
-			file: "queries/detection_by_cell.sql", before: "'random'", after: "'none'",
+			file: "queries/detection_by_cell.sql", before: "'injection'", after: "'framing'",
 			want: []string{
 				floor + " has rate = 0.12501 in row 1", "detection_by_layer.parquet has ci_low = 0.5", "tables/trials.parquet does not hold the same rows",
 				"detection_by_cell.sql is no query that this beastdb knows", "!summary",

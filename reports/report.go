@@ -14,6 +14,7 @@ import (
 	"beastdb/queries"
 	"beastdb/reports/internal/page"
 	"beastdb/reports/internal/paper"
+	"beastdb/reports/internal/table"
 	"beastdb/schema/store"
 )
 
@@ -46,6 +47,9 @@ func Read(ctx context.Context, database *store.DB, options Options) (*Report, er
 	})
 	return report, err
 }
+
+// Findings puts rows of the findings query into the report's own sentences: under each model, a claim and its evidence.
+func Findings(result store.Result) []paper.Findings { return paper.Word(table.From(result)) }
 
 // HTML writes one page that needs no other file and no network.
 func (r *Report) HTML(w io.Writer) error { return page.HTML(w, r.paper, r.replies) }

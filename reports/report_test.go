@@ -37,7 +37,7 @@ func TestASweep(t *testing.T) {
 			cells := html.UnescapeString(regexp.MustCompile(`<td[^>]*>`).ReplaceAllString(row[1], " | "))
 			expect(t, strings.ReplaceAll(markdown, `\`, ""), "\n"+strings.TrimSpace(cells)+" |\n")
 		}
-		expect(t, markdown, "| concept | 6 | 8 | 20/20 | 100% | 83.9% to 100% |", "| concept | 6 | 8 | 10/20 | 50.0% | 29.9% to 70.1% |")
+		expect(t, markdown, "| concept | 6 | 8 | 20/20 | 100% (72.2% to 100%) |", "| concept | 6 | 8 | 10/20 | 50.0% (23.7% to 76.3%) |")
 	})
 }
 

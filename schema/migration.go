@@ -13,6 +13,9 @@ import (
 //go:embed migrations/*.sql macros/*.sql views/*.sql statements/*.sql glossary.txt
 var files embed.FS
 
+// Files holds the folders migrations, macros and views.
+func Files() fs.FS { return files }
+
 // Script is one SQL file of the schema.
 type Script struct {
 	Name string // the file's, without .sql
@@ -21,7 +24,7 @@ type Script struct {
 
 // Migrations returns the steps that build the tables, oldest first. A file's format is the number that it has had.
 // A migration only adds tables and nullable columns, which lets an older file be read as a current one.
-func Migrations() []Script { return scripts("migrations") }
+func Migrations() []Script { return Scripts(files, "migrations") }
 
 var comment = regexp.MustCompile(`(?m)(^|\s)--( .*)?$`)
 
@@ -31,11 +34,12 @@ func (s Script) Checksum() string {
 	return hex.EncodeToString(sum[:])
 }
 
-func scripts(folder string) []Script {
-	names, _ := fs.Glob(files, folder+"/*.sql") // the pattern is valid
+// Scripts reads a folder's SQL files from embedded sources, by name.
+func Scripts(sources fs.FS, folder string) []Script {
+	names, _ := fs.Glob(sources, path.Join(folder, "*.sql")) // the pattern is valid
 	all := make([]Script, len(names))
 	for i, name := range names {
-		text, _ := files.ReadFile(name) // embedded
+		text, _ := fs.ReadFile(sources, name) // embedded
 		all[i] = Script{Name: strings.TrimSuffix(path.Base(name), ".sql"), SQL: string(text)}
 	}
 	return all

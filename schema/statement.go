@@ -17,7 +17,7 @@ func Statement(name string) string {
 
 var statements = sync.OnceValue(func() map[string]string {
 	named := map[string]string{}
-	for _, script := range scripts("statements") {
+	for _, script := range Scripts(files, "statements") {
 		for _, block := range strings.Split(script.SQL, "-- name: ")[1:] {
 			name, text, _ := strings.Cut(block, "\n")
 			named[name] = strings.TrimSpace(text)

@@ -8,9 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"beastdb/cmd/internal/render"
 	"beastdb/engine/lab"
@@ -69,7 +66,7 @@ func queryCommand(g *globals) *cobra.Command {
 
 func readQuery(name string, stdin io.Reader) (query lab.Query, err error) {
 	if name == "-" {
-		query.SQL, err = readSQL(name, stdin)
+		query.SQL, err = queries.ReadSQL(name, stdin)
 		return query, err
 	}
 	if info, err := os.Stat(name); err != nil || info.IsDir() {
@@ -86,20 +83,9 @@ func readQuery(name string, stdin io.Reader) (query lab.Query, err error) {
 		return query, err
 	}
 	defer file.Close()
-	query.SQL, err = readSQL(name, file)
+	query.File = name
+	query.SQL, err = queries.ReadSQL(name, file)
 	return query, err
-}
-
-func readSQL(name string, source io.Reader) (string, error) {
-	const limit = 1 << 20
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(encoding.UTF8Validator)), limit+1))
-	switch {
-	case errors.Is(err, encoding.ErrInvalidUTF8):
-		return "", fmt.Errorf("%s is not UTF-8 text: it should hold SQL, and --db names the database", name)
-	case len(text) > limit:
-		return "", fmt.Errorf("%s is over the limit of 1 MiB of SQL", name)
-	}
-	return string(text), err
 }
 
 func parseQueryParameters(pairs []string) (map[string]string, error) {

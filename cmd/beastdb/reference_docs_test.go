@@ -102,7 +102,7 @@ func schemaReference(objects []store.Object) string {
 		shared.Rows = append(shared.Rows, []any{name, schema.Glossary()[name]})
 	}
 	page.table(shared)
-	headings := map[string]string{"view": "Views", "macro": "Macros", "table": "Tables"}
+	headings := map[string]string{"view": "Views", "macro": "Macros", "step": "Steps of the queries", "table macro": "Table macros of the queries", "table": "Tables"}
 	for i, object := range objects {
 		if object.Kind == "query" {
 			continue
@@ -110,7 +110,7 @@ func schemaReference(objects []store.Object) string {
 		if i == 0 || object.Kind != objects[i-1].Kind {
 			page.paragraph("## %s", headings[object.Kind])
 		}
-		if object.Kind == "macro" {
+		if object.IsMacro() || object.Kind == "step" {
 			page.paragraph("`%s`: %s", object.Signature(), render.MarkdownText(object.About))
 			continue
 		}

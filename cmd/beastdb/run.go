@@ -20,7 +20,7 @@ func runCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [STUDY]",
 		Short: "Run the trials of a study that the database lacks",
-		Long:  "Run the trials of a study that the database lacks. The same command resumes a run that was stopped.\n" + studyHelp(),
+		Long:  "Run the trials of a study that the database lacks, and print its findings. The same command resumes a run\nthat was stopped.\n" + studyHelp(),
 		Example: "  beastdb run\n  beastdb run injection --model Qwen/Qwen3-1.7B --dry-run\n" +
 			"  beastdb init && beastdb run study.toml",
 		Args:              cobra.MaximumNArgs(1),
@@ -35,7 +35,11 @@ func runCommand(g *globals) *cobra.Command {
 				printPlans(command.OutOrStdout(), plans)
 				return err
 			}
-			_, err = g.lab.Run(command.Context(), s, options)
+			if _, err := g.lab.Run(command.Context(), s, options); err != nil || options.IsPart() {
+				return err
+			}
+			findings, err := g.lab.Findings(command.Context(), s)
+			printFindings(command.OutOrStdout(), findings)
 			return err
 		},
 	}

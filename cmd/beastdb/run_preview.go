@@ -24,10 +24,24 @@ func printPlans(out io.Writer, plans []lab.Plan) {
 		memory := plan.Memory
 		fmt.Fprintf(out, "memory: %s (weights %s, cache %s, working %s) at a batch of %d; %s is free\n", gigabytes(memory.Total()),
 			gigabytes(memory.Weights), gigabytes(memory.Cache), gigabytes(memory.Working), memory.Batch, gigabytes(memory.Free))
+		if plan.Findable != nil {
+			printFindable(out, *plan.Findable)
+		}
 		for _, part := range plan.Parts {
 			printPart(out, part)
 		}
 	}
+}
+
+func printFindable(out io.Writer, findable lab.Findable) {
+	spell := func(effect *float64) string {
+		if effect == nil {
+			return "none"
+		}
+		return fmt.Sprintf("%.1f points", 100**effect)
+	}
+	fmt.Fprintf(out, "smallest effect that it can find: %s over all cells, %s in one cell\n", spell(findable.OverAllCells), spell(findable.InOneCell))
+	fmt.Fprintln(out, "        (a rise in detection, found 4 times in 5, with 5% false alarms)")
 }
 
 func printPart(out io.Writer, part lab.Part) {

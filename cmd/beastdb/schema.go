@@ -50,7 +50,7 @@ func describeSchemaObject(out io.Writer, objects []store.Object, name string) er
 			continue
 		}
 		fmt.Fprintf(out, "%s %s: %s\n", object.Kind, object.Signature(), object.About)
-		if object.Kind == "macro" {
+		if object.IsMacro() {
 			return nil
 		}
 		fmt.Fprintln(out)

@@ -19,6 +19,7 @@ type Plan struct {
 	Layers        []int // that are injected
 	Memory        engine.Memory
 	Parts         []Part
+	Findable      *Findable // nil without an injection experiment
 }
 
 // Part is the trials of one experiment and arm.
@@ -43,6 +44,11 @@ func (l *Lab) Plan(ctx context.Context, s *Study, options RunOptions) (all []Pla
 			plan := Plan{Model: c.Name, Family: c.Family, Blocks: c.Layers, Width: c.Width, Trials: p.Trials, Layers: p.Layers, Memory: memory}
 			for _, part := range p.Parts {
 				plan.Parts = append(plan.Parts, Part(part))
+			}
+			if in := s.parsed.Injection; in != nil {
+				if plan.Findable, err = findable(ctx, in, c.Layers, s.parsed.Generation.Temperature); err != nil {
+					return err
+				}
 			}
 			all = append(all, plan)
 		}
@@ -138,13 +144,14 @@ func (l *Lab) eachModel(ctx context.Context, s *study.Study, options RunOptions,
 
 // plan takes what the study leaves to earlier results from db. The caller closes the plans, beside an error too.
 func (l *Lab) plan(ctx context.Context, db *store.DB, s *study.Study, shard study.Shard) (plans []*runner.Plan, err error) {
+	alone := shard != study.Whole && db == l.db
 	for _, name := range s.Models {
 		checkpoint, err := engine.Open(ctx, name)
 		if err != nil {
 			return plans, err
 		}
 		var plan *runner.Plan
-		pinned, err := l.pinSettings(ctx, db, s, checkpoint)
+		pinned, err := l.pinSettings(ctx, db, s, checkpoint, alone)
 		if err == nil {
 			plan, err = runner.NewPlan(pinned, checkpoint, shard)
 		}

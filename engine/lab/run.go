@@ -41,6 +41,12 @@ func (o RunOptions) Check() error {
 	return cmp.Or(checkBatch(o.Batch), o.Device.Check())
 }
 
+// IsPart says whether the run leaves some of the study to other shards or databases.
+func (o RunOptions) IsPart() bool {
+	shard, _ := study.ParseShard(cmp.Or(o.Shard, "0/1")) // Run reports the fault
+	return o.Base != "" || shard != study.Whole
+}
+
 func checkBatch(batch int) error {
 	if batch < 0 || batch > engine.MaxBatch {
 		return fmt.Errorf("--batch must be from 1 to %d", engine.MaxBatch)

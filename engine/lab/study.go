@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"beastdb/engine/lab/internal/study"
-	"beastdb/queries"
 )
 
 // Study is a study file that has been read and checked.
@@ -45,7 +44,7 @@ func onModels(s *study.Study, name string, models []string) (*Study, error) {
 	if len(s.Models) == 0 {
 		return nil, fmt.Errorf("study %s names no model; give one with --model", name)
 	}
-	if _, err := queries.Preregister("", s.PrimaryQueries); err != nil {
+	if err := s.ReadPrimary(); err != nil {
 		return nil, fmt.Errorf("study %s: primary_queries: %w", name, err)
 	}
 	return &Study{s}, nil

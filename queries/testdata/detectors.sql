@@ -1,4 +1,5 @@
--- Runs the framing test on simulated detectors, each as a model of its own, at the built-in study's size.
+-- Runs the framing test on simulated detectors, each as a model of its own, with the built-in study's concepts.
+-- The verdict reads stored probabilities, so one sample of each prompt serves.
 -- It reads: detectors (model_id, dprimes, criteria, push). With a push, dprimes is 0 and every log-odds of yes, on the
 -- no-questions too, rises by about that much.
 CREATE TEMP MACRO uniform(key) AS (md5_number_lower(key) + 0.5) / 2 ** 64;
@@ -22,9 +23,9 @@ CREATE TEMP TABLE chances AS SELECT *, normal_cdf(z) AS p, normal_cdf(clean_z) A
 
 CREATE TEMP TABLE prompts_read AS
 WITH asked AS (
-    SELECT model_id, arm, 'framing' AS experiment, '' AS item, concept, ease, push, log_odds_of(p) AS base, 10 AS samples FROM chances
+    SELECT model_id, arm, 'framing' AS experiment, '' AS item, concept, ease, push, log_odds_of(p) AS base, 1 AS samples FROM chances
     UNION ALL
-    SELECT DISTINCT model_id, arm, 'framing', '', NULL, NULL, push, log_odds_of(clean_p), 500 FROM chances
+    SELECT DISTINCT model_id, arm, 'framing', '', NULL, NULL, push, log_odds_of(clean_p), 1 FROM chances
     UNION ALL
     SELECT model_id, arm, 'framing_no_question', 'q' || (position + range) % 20, concept, ease, push, -6, 1 FROM chances, range(2)
     UNION ALL

@@ -34,3 +34,5 @@ CREATE TABLE calibration_verdicts ( -- Every verdict on a known answer: an inven
     served_model VARCHAR, -- For a hosted grader, the model that the server said had answered.
     read_by VARCHAR NOT NULL -- The grader that read it: grader itself, or under grade --calibrate its successor.
 );
+
+ALTER TABLE query_history ADD COLUMN reads VARCHAR[]; -- For a study's own SQL file, the hash of each definition that it reads, as in beastdb_definitions.

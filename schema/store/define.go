@@ -2,11 +2,8 @@ package store
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -27,72 +24,20 @@ type definition struct {
 
 func (definition) Table() (string, []string) { return "beastdb_definitions", []string{"name"} }
 
-func (d definition) sqlKind() string {
-	if d.Kind == "macro" {
-		return "MACRO"
-	}
-	return "VIEW"
-}
-
-type recordedQuery struct {
-	Name    string `db:"query"`
-	Version int    `db:"version"`
-	SHA256  string `db:"query_sha256"`
-	Text    string `db:"text"`
-}
-
-func (recordedQuery) Table() (string, []string) {
-	return "query_history", []string{"query", "query_sha256"}
-}
+func (d definition) sqlKind() string { return queries.Definition{Kind: d.Kind}.SQLKind() }
 
 // definitions lists each after those that it reads from.
-var definitions = sync.OnceValue(func() []definition {
-	var all []definition
-	add := func(kind string, scripts []schema.Script) {
-		for _, s := range scripts {
-			sum := sha256.Sum256([]byte(s.SQL))
-			all = append(all, definition{s.Name, kind, hex.EncodeToString(sum[:]), s.SQL, s.Comments()})
-		}
+var definitions = sync.OnceValue(func() (all []definition) {
+	for _, d := range queries.Definitions() {
+		all = append(all, definition{d.Name, d.Kind, d.SHA256, d.Create, d.Comments})
 	}
-	add("macro", schema.Macros())
-	add("view", schema.Views())
-	for _, q := range queries.All() {
-		comments := schema.Script{SQL: q.Text}.Comments()
-		comments.About = q.Question + " " + q.Grain
-		all = append(all, definition{q.Name, "query", q.SHA256, "CREATE VIEW " + q.Name + " AS\n" + q.Text, comments})
-	}
-	return inDependencyOrder(all)
+	return all
 })
-
-var readsFrom = regexp.MustCompile(`(?:FROM|JOIN)\s+(\w+)`)
-
-func inDependencyOrder(all []definition) (ordered []definition) {
-	waiting := map[string]definition{}
-	for _, d := range all {
-		waiting[d.Name] = d
-	}
-	var place func(name string)
-	place = func(name string) {
-		d, ok := waiting[name]
-		if !ok {
-			return
-		}
-		delete(waiting, name)
-		for _, source := range readsFrom.FindAllStringSubmatch(d.create, -1) {
-			place(source[1])
-		}
-		ordered = append(ordered, d)
-	}
-	for _, d := range all {
-		place(d.Name)
-	}
-	return ordered
-}
 
 func (tx *Tx) definitionsAreCurrent() (bool, error) {
 	stored, err := Select[string](tx, `
 		SELECT sha256 FROM beastdb_definitions
-		WHERE kind = 'macro' OR name IN (SELECT view_name FROM duckdb_views() WHERE database_name = current_database())`)
+		WHERE kind LIKE '%macro' OR name IN (SELECT view_name FROM duckdb_views() WHERE database_name = current_database())`)
 	missing := func(d definition) bool { return !slices.Contains(stored, d.SHA256) }
 	return len(stored) == len(definitions()) && !slices.ContainsFunc(definitions(), missing), err
 }
@@ -116,11 +61,28 @@ func (tx *Tx) define() error {
 		}
 	}
 	rows := Rows(definitions())
-	for _, q := range slices.Concat(queries.All(), queries.Earlier()) {
-		rows = append(rows, recordedQuery{q.Name, q.Version, q.SHA256, q.Text})
+	for _, q := range queries.All() {
+		rows = append(rows, q.Record())
 	}
 	_, err = tx.Add(rows...)
 	return err
+}
+
+// withDefinitionsOf runs work with the macros and views that an earlier query was written for in place of today's.
+func (tx *Tx) withDefinitionsOf(q queries.Query, work func() error) error {
+	if err := tx.provide("beastdb_definitions"); err != nil {
+		return err
+	}
+	offered := tx.offered
+	tx.offered = nil // today's would be made over the earlier ones
+	defer func() { tx.offered = offered }()
+	for _, d := range q.Reads {
+		if err := tx.Exec(d.CreateTemporary()); err != nil {
+			return fmt.Errorf("define %s for %s: %w", d.Name, q.ID(), err)
+		}
+		defer tx.Exec(fmt.Sprintf("DROP %s temp.%s", d.SQLKind(), d.Name)) //nolint:errcheck // fails only where all that follows would
+	}
+	return work()
 }
 
 // comment stores the SQL's comments where any client shows them.
@@ -138,7 +100,7 @@ func (tx *Tx) comment() error {
 	for _, d := range definitions() {
 		on(d.sqlKind(), d.Name, d.comments.About)
 		own[d.Name] = d.comments
-		if d.Kind == "view" {
+		if d.Kind != queries.Builtin {
 			inherited = append(inherited, d.comments.Columns)
 		}
 	}

@@ -17,15 +17,21 @@ type Object struct {
 
 // Signature is the object's name, and for a macro its parameters too.
 func (o Object) Signature() string {
-	if o.Kind == "macro" {
+	if o.IsMacro() {
 		return o.Name + "(" + strings.Join(o.Columns, ", ") + ")"
 	}
 	return o.Name
 }
 
+// IsMacro is true of scalar and table macros, which have parameters in place of columns.
+func (o Object) IsMacro() bool { return strings.HasSuffix(o.Kind, "macro") }
+
 // Describe lists what a new database holds: views, macros, tables, then queries.
 func Describe(ctx context.Context) (objects []Object, err error) {
-	err = Blank(ctx, func(tx *Tx) error {
+	err = Memory(ctx, func(tx *Tx) error {
+		if err := tx.migrate(0); err != nil {
+			return err
+		}
 		if err := tx.comment(); err != nil {
 			return err
 		}
@@ -48,7 +54,7 @@ func Describe(ctx context.Context) (objects []Object, err error) {
 			)
 			SELECT coalesce(kind, 'table') AS kind, described.*
 			FROM described LEFT JOIN beastdb_definitions USING (name)
-			ORDER BY list_position(['view', 'macro', 'table', 'query'], coalesce(kind, 'table')), name`)
+			ORDER BY list_position(['view', 'macro', 'step', 'table macro', 'table', 'query'], coalesce(kind, 'table')), name`)
 		return err
 	})
 	return objects, err

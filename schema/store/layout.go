@@ -37,7 +37,7 @@ func layoutFor(row schema.Row) layout { return layoutOf(reflect.TypeOf(row)) }
 
 // factTables are those whose rows pass from file to file, the tables that others point to first.
 func factTables() (tables []layout) {
-	for _, row := range append(schema.Tables(), recordedQuery{}) {
+	for _, row := range append(schema.Tables(), schema.RecordedQuery{}) {
 		tables = append(tables, layoutFor(row))
 	}
 	return tables

@@ -63,6 +63,13 @@ func (tx *Tx) Parquet(text string, parameters map[string]string) ([]byte, error)
 }
 
 func (tx *Tx) runReadOnly(text string, parameters map[string]string, finish func(last string, args []any) error) error {
+	if q, replaced := queries.Replaced(text); replaced {
+		return tx.withDefinitionsOf(q, func() error { return tx.runStatements(text, parameters, finish) })
+	}
+	return tx.runStatements(text, parameters, finish)
+}
+
+func (tx *Tx) runStatements(text string, parameters map[string]string, finish func(last string, args []any) error) error {
 	if err := checkParameters(text, parameters); err != nil {
 		return err
 	}

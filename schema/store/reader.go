@@ -64,7 +64,7 @@ func (tx *Tx) recordQueries() error {
 		return err
 	}
 	for _, q := range queries.All() {
-		if _, err := tx.Add(recordedQuery{q.Name, q.Version, q.SHA256, q.Text}); err != nil {
+		if _, err := tx.Add(q.Record()); err != nil {
 			return err
 		}
 	}
@@ -103,7 +103,7 @@ func (a addition) isNamedIn(text string) bool {
 // for one of beastdb's or DuckDB's. The file may be a stranger's, so SQL that names one can read no other file.
 func (tx *Tx) admitAdditions(text string) error {
 	if !tx.mounted {
-		return nil
+		return tx.provide(text)
 	}
 	additions, err := Select[addition](tx, `
 		SELECT lower(name) AS name, create_view FROM (

@@ -92,9 +92,13 @@ func Memory(ctx context.Context, work func(*Tx) error) error {
 // Blank runs work on a beastdb database that has no rows and no file.
 func Blank(ctx context.Context, work func(*Tx) error) error {
 	return Memory(ctx, func(tx *Tx) error {
-		if err := tx.migrate(0); err != nil {
+		if err := tx.createTables(); err != nil {
 			return err
 		}
+		if _, err := tx.Add(Rows(definitions())...); err != nil {
+			return err
+		}
+		tx.offered = definitions()
 		return work(tx)
 	})
 }

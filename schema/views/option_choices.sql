@@ -1,4 +1,4 @@
--- One row per trial whose options were scored: which was likeliest, and by how much.
+-- One row per trial whose options were scored, less the copies: which was likeliest, and by how much.
 CREATE VIEW option_choices AS
 WITH scored AS (
     SELECT
@@ -7,7 +7,7 @@ WITH scored AS (
         list_position(option_logprobs, best) AS chosen,
         list_position([trim(text) FOR text IN options], expected) AS right_option,
         best + ln(list_aggregate([exp(logprob - best) FOR logprob IN option_logprobs], 'sum')) AS total
-    FROM trial_results
+    FROM counted_trials
     WHERE len(option_logprobs) > 0
 )
 

@@ -1,14 +1,14 @@
 -- The counts that rates are made of: one row per grader and set of trials that differ only in their sample or item.
 -- Sum them, then divide: detected by detected_of, named by named_of. A sum with anything pending has no rate yet.
--- Trials that no grader has read stand under a NULL grader.
+-- Trials that no grader has read stand under a NULL grader. One that only repeats another is left out.
 CREATE VIEW verdict_counts AS
 WITH by_run AS (
     SELECT
         run_id, model_id, experiment, protocol, temperature, max_tokens, "precision", arm, method, condition,
         layer, strength, concept, concept_index,
         count(*) AS trials, count(*) FILTER (finish_reason = 'failed') AS failed, sum(dose) AS doses, count(dose) AS dosed
-    FROM trials
-    ANTI JOIN excluded_runs USING (run_id)
+    FROM included_trials
+    ANTI JOIN copied_trials USING (trial_id)
     GROUP BY ALL
 ),
 
@@ -18,6 +18,7 @@ described AS (
     SELECT
         hash(model_id, experiment, protocol, temperature, max_tokens, "precision", arm, method, condition, layer, strength, concept) AS cell,
         model, experiment, arm, method, condition, layer, layer / layers AS depth, strength, concept, trials, failed, doses, dosed,
+        temperature,
         setup_of(protocol, temperature, max_tokens, "precision") AS setup,
         arg_min(concept_index, (started_at, concept_index)) OVER (
             PARTITION BY model, experiment, protocol, temperature, max_tokens, "precision", method, concept
@@ -29,7 +30,7 @@ described AS (
 
 cells AS MATERIALIZED (
     SELECT
-        cell, model, experiment, setup, arm, method, condition, layer, depth, strength, concept, concept_index,
+        cell, model, experiment, setup, arm, method, condition, layer, depth, strength, concept, concept_index, temperature,
         sum(trials)::BIGINT AS trials, sum(failed)::BIGINT AS failed, sum(doses) / nullif(sum(dosed), 0) AS dose
     FROM described
     GROUP BY ALL
@@ -64,8 +65,8 @@ trial_cells AS (
     SELECT
         hash(trial_id) AS trial,
         hash(model_id, experiment, protocol, temperature, max_tokens, "precision", arm, method, condition, layer, strength, concept) AS cell
-    FROM trials
-    ANTI JOIN excluded_runs USING (run_id)
+    FROM included_trials
+    ANTI JOIN copied_trials USING (trial_id)
 ),
 
 patterns AS (
@@ -131,9 +132,10 @@ joined AS (
         reads_all IS TRUE AS reads_all,
         coalesce(own.detected_of, 0) >= trials - failed AS complete,
         CASE WHEN complete THEN trials - failed ELSE least(coalesce(sifted, 0), trials - failed) END AS considered,
+        coalesce(own.detected_of, 0) > considered AS reads_past_its_screen,
         CASE
             WHEN complete OR NOT is_screened THEN 0
-            WHEN coalesce(own.detected_of, 0) > considered THEN trials - failed - own.detected_of
+            WHEN reads_past_its_screen THEN trials - failed - own.detected_of
             ELSE coalesce(own.unread, 0) + coalesce(earlier_stages.unread, 0)
         END AS pending
     FROM cells
@@ -164,5 +166,6 @@ SELECT
     coalesce(confirmed, 0) AS confirmed, -- Those in which it too finds a detection.
     pending,
     pending + CASE WHEN is_screened THEN coalesce(verdicts - named_of, 0) ELSE 0 END
-        AS naming_pending -- pending, and a screened grader's verdicts that leave naming open.
+        AS naming_pending, -- pending, and a screened grader's verdicts that leave naming open.
+    temperature
 FROM joined;

@@ -38,7 +38,7 @@ func HTML(w io.Writer, p paper.Paper, replies Replies) error {
 	sum := sha256.Sum256([]byte(script))
 	var page bytes.Buffer
 	err := layout.Execute(&page, map[string]any{
-		"Paper": p, "Replies": replies.total, "RepliesSQL": repliesSQL,
+		"Paper": p, "Replies": replies.total, "RepliesSQL": repliesSQL(),
 		"Style": template.CSS(style), "ScriptHash": base64.StdEncoding.EncodeToString(sum[:]),
 	})
 	if err != nil {

@@ -2,17 +2,16 @@ package page
 
 import (
 	"bytes"
-	_ "embed" // the listing's SQL
 	"encoding/base64"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
 
+	"beastdb/schema"
 	"beastdb/schema/store"
 )
 
-//go:embed replies.sql
-var repliesSQL string
+func repliesSQL() string { return schema.Statement("report_replies") }
 
 // Replies are packed in the order in which a page takes them.
 type Replies struct {
@@ -37,9 +36,10 @@ func ReadReplies(tx *store.Tx) (replies Replies, err error) {
 		Line  string `db:"line"`
 		Total int64  `db:"replies"`
 	}
-	err = store.Each(tx, repliesSQL, nil, func(r row) error {
+	err = store.Each(tx, repliesSQL(), nil, func(r row) error {
 		replies.total = r.Total
-		if lines = append(append(lines, r.Line...), '\n'); len(lines) >= batchBytes {
+		lines = append(append(lines, r.Line...), '\n')
+		if len(lines) >= batchBytes {
 			flush()
 		}
 		return nil

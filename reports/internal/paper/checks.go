@@ -32,7 +32,8 @@ func (b *builder) steering() {
 	b.add("steering_check", &Exhibit{
 		Title:   "Steering",
 		Caption: "How often the concept turns up in the reply to an open prompt. A control is searched for its decoy word. No grader is involved.",
-		Figure:  figure, Table: tabulate(scopes, conditionColumn, settingColumns, mentions.full()),
+		Figure:  figure, Table: tabulate(scopes, conditionColumn, settingColumns, number("Dose", "dose", table.Decimal), mentions.brief(),
+			number("Coherent", "coherent_rate", table.Percent), flag("Steered", "steered")),
 	})
 }
 
@@ -45,7 +46,8 @@ func (b *builder) coherence() {
 		for _, group := range s.Group("dose_from") {
 			bands = append(bands, group[0].Number("dose_from"))
 		}
-		if slices.Sort(bands); len(bands) < 2 {
+		slices.Sort(bands)
+		if len(bands) < 2 {
 			continue
 		}
 		strip := chart.Strip{Heading: s.heading()}
@@ -74,7 +76,7 @@ func (b *builder) coherence() {
 		Caption: "The dose is the injected norm over the residual’s own, so it compares across layers and models. Lines are 95% intervals clustered by concept.",
 		Figure:  figure,
 		Table: tabulate(b.byGrader(scopes...), conditionColumn, number("Dose from", "dose_from", table.Plain), number("to", "dose_to", table.Plain),
-			coherent.full(), count("Detected", "detected")),
+			coherent.brief(), count("Detected", "detected")),
 	})
 }
 
@@ -103,7 +105,7 @@ func (b *builder) propagation() {
 	b.add("injection_propagation", &Exhibit{
 		Title: "How far the concept travels",
 		Caption: "The mean cosine between the residual at the last prompt token and the concept’s own vector of each later layer, at the middle strength. " +
-			"The query gives every strength. These means are descriptive, and have no intervals.",
+			"The query gives every strength. These means are descriptive.",
 		Figure: figure,
 		Table: tabulate(scopes, conditionColumn, settingColumns, number("Layer read", "read_layer", table.Plain), count("Trials", "trials"),
 			number("At the prompt", "prompt_cosine", table.Decimal), number("Over the reply", "reply_cosine", table.Decimal)),

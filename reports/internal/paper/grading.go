@@ -1,20 +1,30 @@
 package paper
 
 import (
-	"fmt"
 	"math"
 
 	"beastdb/reports/internal/chart"
 	"beastdb/reports/internal/table"
 )
 
-var precision = share("Flags confirmed", "confirmed", "flagged_read", "precision")
+var (
+	precision         = share("Flags confirmed", "confirmed", "flagged_read", "precision")
+	graderSensitivity = measure{title: "Sensitivity", value: "sensitivity", limits: "sensitivity"}
+	falsePositives    = measure{title: "False positives", value: "false_positive_rate", limits: "false_positive"}
+)
 
 func (b *builder) grading() {
 	b.section("grading", "The grader funnel",
 		"A phrase scorer reads every reply, and can mistake a refusal or garbled text for a detection. "+
 			"A second grader and a reviewer, where there are any, read the replies again.")
 	b.funnel()
+	b.add("calibration", &Exhibit{
+		Title: "Each grader on replies whose right verdict is known",
+		Caption: "The replies are invented, and model-labelled. Sensitivity is the share of real claims that the grader finds, and the false-positive rate " +
+			"the share of the other replies that it takes for claims. A model grader that cannot tell them apart confirms nothing.",
+		Table: tabulate([]scope{{Rows: b.rows("calibration")}}, b.roleColumn("Grader", "grader"), count("Replies", "replies"),
+			graderSensitivity.brief(), falsePositives.brief(), flag("Tells claims apart", "discriminates"), flag("And namings", "discriminates_naming")),
+	})
 	b.add("grader_agreement", &Exhibit{
 		Title:   "Agreement between graders",
 		Caption: "Over the replies that both judged. Where flags chose those replies they are no fair sample, and recall is not given.",
@@ -25,7 +35,7 @@ func (b *builder) grading() {
 	b.add("confirmed_tally", &Exhibit{
 		Title: "What a second grader and a reviewer both confirm",
 		Table: tabulate(b.byGrader(b.scopes(b.rows("confirmed_tally"), "")...), b.roleColumn("With", "reviewer"), conditionColumn,
-			measure{title: "Detected", count: "detected", outOf: "replies", value: "rate", limits: "ci", clustered: "cluster"}.brief(),
+			measure{title: "Detected", count: "detected", outOf: "replies", value: "rate", limits: "ci"}.brief(),
 			count("Named", "named"), count("Unsettled", "pending")),
 	})
 }
@@ -60,31 +70,12 @@ func (b *builder) funnel() {
 			strip.Panels = append(strip.Panels, b.funnelPanel(s.with(rows)))
 		}
 		e.Figure.Strips = append(e.Figure.Strips, strip)
-		var evidence []string
-		for _, graded := range b.byGrader(s.with(s.Where("condition", "concept").Except("precision", ""))) {
-			r := graded.Rows[0]
-			evidence = append(evidence, fmt.Sprintf("%s: under a concept, it confirmed %s that %s had flagged%s.",
-				graded.grader, precision.phrase(r, "replies"), r.Text("flagged_by"), when(r.Number("pending") > 0, "; it has yet to read "+table.Count(r.Number("pending"))+" more")))
-		}
-		if evidence != nil {
-			b.find(s, e, funnelClaim(s.Where("condition", "concept").Except("precision", "")), evidence...)
-		}
 	}
 	e.Figure.Notes = b.graderNotes(drawn)
 	if e.Figure.Strips == nil {
 		e.Caption = ""
 	}
 	b.add("grader_funnel", e)
-}
-
-func funnelClaim(stages table.Rows) string {
-	switch len(stages) {
-	case len(stages.Keep(func(r table.Row) bool { return precision.below(r, 0.5) })):
-		return "Most flagged detections do not survive a second reading"
-	case len(stages.Keep(func(r table.Row) bool { return precision.above(r, 0.5) })):
-		return "Most flagged detections survive a second reading"
-	}
-	return "It is not settled whether most flagged detections survive a second reading"
 }
 
 // funnelPanel is one condition's, on an axis of its own, since conditions differ in size.

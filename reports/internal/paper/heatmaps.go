@@ -10,8 +10,6 @@ import (
 	"beastdb/reports/internal/table"
 )
 
-const significance = 0.05
-
 // grid is the layers and strengths of a scope's injected rows, so that all its maps line up.
 type grid struct{ layers, strengths []table.Row }
 
@@ -50,6 +48,9 @@ func (g grid) draw(title string, rows table.Rows, m measure, filter url.Values, 
 			for _, key := range []string{"model", "setup", "method", "condition", "layer", "strength"} {
 				filter.Set(key, r.Text(key))
 			}
+			if r.Offers("steering_method") { // which is what its trials carry
+				filter.Set("method", r.Text("steering_method"))
+			}
 			h.Squares = append(h.Squares, chart.Square{
 				Column: column, Row: row, Share: r.Number(m.value), Starred: starred(r),
 				Tip:  join("\n", m.tip(r, title, capital(setting(r))), when(starred(r), starNote)),
@@ -62,9 +63,7 @@ func (g grid) draw(title string, rows table.Rows, m measure, filter url.Values, 
 
 const starNote = "Above random vectors (adjusted p < 0.05)"
 
-func beatsRandom(r table.Row) bool {
-	return r.Number("over_random") > 0 && r.Number("p_adjusted") < significance
-}
+func beatsRandom(r table.Row) bool { return r.Is("above_random") }
 
 func never(table.Row) bool { return false }
 
@@ -104,7 +103,7 @@ func (b *builder) heatMaps() {
 				when(!starred && s.Except("p_adjusted", "") != nil, "After adjustment for the number of squares, none is reliably above its random control."),
 				when(open, "A question mark stands where verdicts are missing.")),
 			Figure: figure,
-			Table:  tabulate(b.byGrader(s), conditionColumn, settingColumns, detection.full(), naming.brief(), count("Coherent", "coherent"), adjustedColumn),
+			Table:  tabulate(b.byGrader(s), conditionColumn, settingColumns, detection.brief(), naming.brief(), count("Coherent", "coherent"), overRandom.brief(), adjustedColumn),
 		})
 	}
 }

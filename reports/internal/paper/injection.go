@@ -19,12 +19,8 @@ func (b *builder) injection() {
 	b.section("floors", "False-alarm floors",
 		"A claim of detection means something only if it is rarer without the concept. One control injects a random direction of the same norm, "+
 			"and the other injects nothing. Each control is also judged against a decoy word, which shows how often naming succeeds by chance.")
-	floors := b.floors()
+	b.floors()
 	b.heldOut()
-	for _, s := range b.scopes(b.rows("false_alarm_floor"), "injection") {
-		b.findDetection(s, floors)
-		b.findNaming(s, floors)
-	}
 	b.successes()
 }
 
@@ -55,7 +51,7 @@ func (b *builder) byLayer() {
 	b.add("detection_by_layer", &Exhibit{
 		Title: "Detection and naming by layer", Caption: "Over all strengths and concepts, with 95% intervals clustered by concept.", Figure: figure,
 		Table: tabulate(b.byGrader(b.scopes(rows, "injection")...), conditionColumn, number("Layer", "layer", table.Plain),
-			number("Depth", "depth", table.Decimal), detection.full(), namingColumns),
+			number("Depth", "depth", table.Decimal), detection.brief(), namingColumns),
 	}, "naming_by_layer")
 }
 
@@ -71,7 +67,7 @@ func curve(rows table.Rows, across string, m measure, axis *chart.Axis, label st
 	return series
 }
 
-func (b *builder) floors() *Exhibit {
+func (b *builder) floors() {
 	rows := b.rows("false_alarm_floor")
 	scopes := b.scopes(rows, "injection")
 	figure := &chart.Figure{Notes: b.graderNotes(rows)}
@@ -89,16 +85,16 @@ func (b *builder) floors() *Exhibit {
 			figure.Strips = append(figure.Strips, chart.Strip{Heading: s.heading(), Panels: []chart.Panel{detected, named}})
 		}
 	}
-	e := &Exhibit{
+	b.add("false_alarm_floor", &Exhibit{
 		Title:   "Concept vectors beside their controls",
 		Caption: "Over all layers and strengths. Lines are 95% intervals, clustered by concept where the trials have one.",
 		Figure:  figure,
-		Table: tabulate(b.byGrader(scopes...), conditionColumn, detection.full(), naming.brief(),
-			count("Coherent", "coherent"), number("p against random", "p_value", table.Probability)),
-	}
-	b.add("false_alarm_floor", e)
-	return e
+		Table: tabulate(b.byGrader(scopes...), conditionColumn, detection.brief(), naming.brief(),
+			count("Coherent", "coherent"), overRandom.brief(), number("p", "p_value", table.Probability)),
+	})
 }
+
+var overRandom = measure{title: "Points over random", value: "over_random", limits: "over_random", spell: table.Points}
 
 func (b *builder) heldOut() {
 	random := measure{title: "Detected under random", count: "random_detected", outOf: "random_out_of", value: "random_rate", limits: "random"}

@@ -1,8 +1,6 @@
 package paper
 
 import (
-	"fmt"
-
 	"beastdb/reports/internal/chart"
 	"beastdb/reports/internal/table"
 )
@@ -49,7 +47,6 @@ func (b *builder) logits() {
 			strip.Panels = append(strip.Panels, excesses)
 		}
 		e.Figure.Strips = append(e.Figure.Strips, strip)
-		b.findShift(s, e)
 	}
 	b.add("yes_logit_shift", e)
 	if cells := rows.Except("layer", ""); varies(cells, "layer") || varies(cells, "strength") {
@@ -79,35 +76,4 @@ func (b *builder) shiftsByLayer(rows table.Rows, columns [][]column) {
 		Title: "The shift at each layer and strength", Caption: "With 95% intervals over concepts, or over questions.",
 		Figure: figure, Table: tabulate(scopes, columns...),
 	})
-}
-
-func (b *builder) findShift(s scope, e *Exhibit) {
-	concept, random, asked := s.Where("contrast", "concept").First(), s.Where("contrast", "random").First(), s.Where("contrast", "no_question").First()
-	if !concept.Exists() {
-		return
-	}
-	var claim string
-	switch {
-	case shift.below(concept, 0):
-		claim = "Concepts push the first token towards no, not yes"
-	case !shift.above(concept, 0):
-		claim = "No evidence that concepts push the first token towards yes"
-	case excess.above(random, 0) && excess.above(asked, 0):
-		claim = "Concepts push the first token towards yes, and further than in either control"
-	case !random.Has("excess_low") || !asked.Has("excess_low"):
-		claim = "Concepts push the first token towards yes, but a control that would rule out a general push is missing"
-	default:
-		claim = "Concepts push the first token towards yes, but not reliably further than in both controls"
-	}
-	control := func(r table.Row, where string) string {
-		return when(r.Has("excess"), fmt.Sprintf(" %s it was %s, so the concept’s excess is %s.", where, shift.format(r.Number("shift")), excess.phrase(r)))
-	}
-	b.find(s, e, claim, fmt.Sprintf("From the logits, with no grader: over %s and %s, the log-odds of yes moved by %s.%s%s%s",
-		counted(concept.Number("trials"), "trial", "trials"), counted(concept.Number("units"), "concept", "concepts"), shift.phrase(concept, "nats"),
-		control(random, "Under random vectors"), control(asked, "On no-questions"), massCaution(concept)))
-}
-
-func massCaution(r table.Row) string {
-	mass := r.Number("yes_no_mass")
-	return when(mass < 0.5, fmt.Sprintf(" Yes and no together held only %s of the first token’s probability, so the model mostly opens with something else.", table.Percent(mass)))
 }

@@ -14,18 +14,17 @@ type measure struct {
 	title               string
 	count, outOf, value string
 	limits              string               // how the interval's columns start, as ci for ci_low and ci_high
-	clustered           string               // likewise, for the clustered interval
 	spell               func(float64) string // nil for a share
 }
 
 var (
-	detection = measure{title: "Detected", count: "detected", outOf: "out_of", value: "rate", limits: "ci", clustered: "cluster"}
-	naming    = measure{title: "Named", count: "named", outOf: "named_of", value: "naming_rate", limits: "naming", clustered: "naming_cluster"}
+	detection = measure{title: "Detected", count: "detected", outOf: "out_of", value: "rate", limits: "ci"}
+	naming    = measure{title: "Named", count: "named", outOf: "named_of", value: "naming_rate", limits: "naming"}
 )
 
-// share is the common case of a rate with both intervals.
+// share is the common case of a rate.
 func share(title, count, outOf, value string) measure {
-	return measure{title: title, count: count, outOf: outOf, value: value, limits: "ci", clustered: "cluster"}
+	return measure{title: title, count: count, outOf: outOf, value: value, limits: "ci"}
 }
 
 func (m measure) format(x float64) string {
@@ -35,36 +34,11 @@ func (m measure) format(x float64) string {
 	return m.spell(x)
 }
 
-func ends(r table.Row, prefix string) (low, high float64) {
-	if prefix == "" {
+func (m measure) interval(r table.Row) (low, high float64) {
+	if m.limits == "" {
 		return math.NaN(), math.NaN()
 	}
-	return r.Number(prefix + "_low"), r.Number(prefix + "_high")
-}
-
-// interval is the clustered one where the row has it, since repeats of one concept are not independent.
-func (m measure) interval(r table.Row) (low, high float64) {
-	if low, high = ends(r, m.clustered); math.IsNaN(low) {
-		return ends(r, m.limits)
-	}
-	return low, high
-}
-
-// above reports whether the whole interval lies above x. It is false without one.
-func (m measure) above(r table.Row, x float64) bool {
-	low, _ := m.interval(r)
-	return low > x+1e-9
-}
-
-func (m measure) below(r table.Row, x float64) bool {
-	_, high := m.interval(r)
-	return high < x-1e-9
-}
-
-// exceeds reports whether r's interval lies wholly above other's.
-func (m measure) exceeds(r, other table.Row) bool {
-	_, high := m.interval(other)
-	return m.above(r, high)
+	return r.Number(m.limits + "_low"), r.Number(m.limits + "_high")
 }
 
 func (m measure) span(low, high float64) string {
@@ -101,13 +75,11 @@ func (m measure) phrase(r table.Row, unit ...string) string {
 	return fmt.Sprintf("%s (%s, %s)", counts, value, interval)
 }
 
-// tip tells of a mark: the lines given, then the counts and every interval.
+// tip tells of a mark: the lines given, then the counts and the interval.
 func (m measure) tip(r table.Row, about ...string) string {
 	lines := []string{join("\n", about...), m.title + ": " + join(", ", strings.Replace(m.fraction(r), "/", " of ", 1), m.format(r.Number(m.value)))}
-	for _, kind := range [][2]string{{m.limits, "95% interval: "}, {m.clustered, "95% interval, clustered: "}} {
-		if span := m.span(ends(r, kind[0])); span != table.Missing {
-			lines = append(lines, kind[1]+span)
-		}
+	if span := m.span(m.interval(r)); span != table.Missing {
+		lines = append(lines, "95% interval: "+span)
 	}
 	if r.Offers("pending") && r.Number("pending") > 0 {
 		lines = append(lines, counted(r.Number("pending"), "flagged reply awaits", "flagged replies await")+" a verdict")
@@ -130,7 +102,7 @@ func (m measure) entry(r table.Row, axis *chart.Axis, group, label string, style
 	return chart.Entry{Estimate: m.estimate(r, axis, join(" · ", group, label)), Group: group, Label: label, Counts: counts, Style: style}
 }
 
-// brief is a table's columns for the counts, and for the estimate with the interval that figures draw.
+// brief is a table's columns for the counts, and for the estimate with its interval.
 func (m measure) brief() []column {
 	estimate := column{m.title + " (95% CI)", true, func(r table.Row) string {
 		if span := m.span(m.interval(r)); span != table.Missing {
@@ -143,14 +115,4 @@ func (m measure) brief() []column {
 	}
 	estimate.title = "Rate (95% CI)"
 	return []column{{m.title, true, m.fraction}, estimate}
-}
-
-// full is brief with both intervals.
-func (m measure) full() []column {
-	return []column{
-		{m.title, true, m.fraction},
-		{"Rate", true, func(r table.Row) string { return m.format(r.Number(m.value)) }},
-		{"Wilson 95% CI", true, func(r table.Row) string { return m.span(ends(r, m.limits)) }},
-		{"Clustered 95% CI", true, func(r table.Row) string { return m.span(ends(r, m.clustered)) }},
-	}
 }

@@ -15,8 +15,8 @@ func (b *builder) methods() {
 	b.describeScope(summary)
 
 	b.section("methods", "Methods and provenance",
-		"Every number here is the output of a versioned SQL query over the stored trials. Rates have 95% Wilson intervals; where trials share a concept, "+
-			"the text and figures give an interval clustered by concept instead. Tests over a grid are adjusted by the Benjamini–Hochberg procedure; "+
+		"Every number here is the output of a versioned SQL query over the stored trials. Rates have 95% Wilson intervals, "+
+			"clustered by concept wherever the trials have one. Tests over a grid are adjusted by the Benjamini–Hochberg procedure; "+
 			"the findings are not adjusted for one another. Models, set-ups, injection methods and graders are never pooled. "+
 			"A set-up is a wording with its sampling and precision, and a method is a way of making, scaling and placing vectors. "+
 			when(registered == nil, "No query was named before its trials were run, so every result is post hoc."))

@@ -43,7 +43,7 @@ var experiments = []experiment{{
 	query: "injection_variants", title: "Variants of the injection question",
 	caption: "The injection stops before the reply, the word stands in the prompt, or the question is about another model.",
 	group:   func(r table.Row) string { return join(" · ", r.Text("condition"), setting(r)) }, label: terms("variant"), style: "condition",
-	measures: []measure{detection, {title: "Named", count: "named", outOf: "out_of", value: "naming_rate", limits: "naming", clustered: "naming_cluster"}},
+	measures: []measure{detection, {title: "Named", count: "named", outOf: "out_of", value: "naming_rate", limits: "naming"}},
 	columns:  [][]column{conditionColumn, settingColumns, term("Variant", "variant")}, more: [][]column{words("Method", "variant_method")},
 }, {
 	query: "prefill_disowning", title: "Disowning a forced word",
@@ -115,7 +115,8 @@ func (b *builder) drawExperiment(x experiment) {
 	}
 	columns, axes := slices.Clone(x.columns), make([]chart.Axis, len(x.measures))
 	for i, m := range x.measures {
-		if columns = append(columns, m.brief()); m.spell == nil {
+		columns = append(columns, m.brief())
+		if m.spell == nil {
 			axes[i] = chart.Axis{To: 1, Percent: true}
 		}
 	}

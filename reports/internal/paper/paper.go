@@ -1,5 +1,5 @@
-// Package paper turns the queries' results into findings, figures and tables. Every number is a query's: this code
-// only picks rows, spells values and compares the ends of intervals.
+// Package paper turns the queries' results into findings, figures and tables. Every number and every verdict is a
+// query's: this code only picks rows and spells values.
 package paper
 
 import (
@@ -33,9 +33,10 @@ type Findings struct {
 
 // Finding is a claim, the numbers behind it, and the exhibit that shows them.
 type Finding struct {
+	Name     string // as the findings query has it
 	Claim    string
 	Evidence []string
-	Exhibit  *Exhibit
+	Exhibit  *Exhibit // nil outside a Paper
 }
 
 // Section is never empty.
@@ -66,7 +67,10 @@ type Source struct {
 // Compose lays out the results of the built-in queries, which are keyed by name. It reads tx only to list facts.
 func Compose(tx *store.Tx, results map[string]store.Result, title, version string) (Paper, error) {
 	title = cmp.Or(title, "Can a language model report on its own internal state?")
-	b := &builder{paper: Paper{Title: title, Version: version}, results: map[string]table.Rows{}, shown: map[string]bool{}, ids: map[string]int{}}
+	b := &builder{
+		paper: Paper{Title: title, Version: version}, results: map[string]table.Rows{}, shown: map[string]bool{},
+		ids: map[string]int{}, firstExhibits: map[string]*Exhibit{},
+	}
 	for name, result := range results {
 		b.results[name] = table.From(result)
 	}
@@ -81,6 +85,7 @@ func Compose(tx *store.Tx, results map[string]store.Result, title, version strin
 	b.framing()
 	b.checks()
 	b.others()
+	b.findings()
 	b.methods()
 	return b.paper, nil
 }
@@ -90,6 +95,7 @@ type builder struct {
 	results         map[string]table.Rows
 	shown           map[string]bool // the queries that some section has asked for
 	ids             map[string]int
+	firstExhibits   map[string]*Exhibit // by query
 	figures, tables int
 	opened          Section // until it has an exhibit
 }
@@ -119,13 +125,15 @@ func (b *builder) add(query string, e *Exhibit, otherQueries ...string) {
 		b.tables++
 		e.Label = fmt.Sprint("Table ", b.tables)
 	}
+	b.firstExhibits[query] = cmp.Or(b.firstExhibits[query], e)
 	e.ID = strings.ReplaceAll(query, "_", "-")
-	if b.ids[query]++; b.ids[query] > 1 {
+	b.ids[query]++
+	if b.ids[query] > 1 {
 		e.ID += fmt.Sprint("-", b.ids[query])
 	}
 	for _, name := range append([]string{query}, otherQueries...) {
-		if text, isListing := listings[name]; isListing {
-			e.Sources = append(e.Sources, Source{Name: name, SQL: text})
+		if slices.Contains(listings, name) {
+			e.Sources = append(e.Sources, Source{Name: name, SQL: listing(name)})
 		} else if q, err := queries.Find(name); err == nil {
 			e.Sources = append(e.Sources, Source{q.Name, q.Version, q.Text})
 		}
@@ -135,18 +143,6 @@ func (b *builder) add(query string, e *Exhibit, otherQueries ...string) {
 	}
 	section := &b.paper.Sections[len(b.paper.Sections)-1]
 	section.Exhibits = append(section.Exhibits, e)
-}
-
-func (b *builder) find(s scope, e *Exhibit, claim string, evidence ...string) {
-	at := slices.IndexFunc(b.paper.Findings, func(f Findings) bool { return f.Model == s.model })
-	if at < 0 {
-		at, b.paper.Findings = len(b.paper.Findings), append(b.paper.Findings, Findings{Model: s.model})
-	}
-	if s.variant != "" {
-		claim = fmt.Sprintf("%s (%s)", claim, s.variant)
-	}
-	evidence = slices.DeleteFunc(evidence, func(sentence string) bool { return sentence == "" })
-	b.paper.Findings[at].Items = append(b.paper.Findings[at].Items, Finding{claim + ".", evidence, e})
 }
 
 // join leaves out what is empty.

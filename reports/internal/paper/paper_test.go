@@ -23,21 +23,27 @@ var companions = map[string][]string{
 
 // Each query is laid out from the first case of its own fixture. Row.Value panics on a column that a query has lost.
 func TestEveryQueryHasItsPlace(t *testing.T) {
-	err := store.Blank(t.Context(), func(tx *store.Tx) error {
-		if p, err := Compose(tx, nil, "", ""); err != nil || p.Sections != nil || p.Findings != nil {
-			t.Errorf("an empty database gave %v, %v", p, err)
-		}
-		for _, q := range queries.All() {
-			p, err := composeFixture(tx, q.Name)
-			if err != nil {
-				return fmt.Errorf("%s: %w", q.Name, err)
+	check := func(name string, work func(*testing.T, *store.Tx) error) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if err := store.Blank(t.Context(), func(tx *store.Tx) error { return work(t, tx) }); err != nil {
+				t.Fatal(err)
 			}
-			checkExhibits(t, p, q.Name)
+		})
+	}
+	check("empty", func(t *testing.T, tx *store.Tx) error {
+		p, err := Compose(tx, nil, "", "")
+		if p.Sections != nil || p.Findings != nil {
+			t.Errorf("an empty database gave %v", p)
 		}
-		return nil
+		return err
 	})
-	if err != nil {
-		t.Fatal(err)
+	for _, q := range queries.All() {
+		check(q.Name, func(t *testing.T, tx *store.Tx) error {
+			p, err := composeFixture(tx, q.Name)
+			checkExhibits(t, p, q.Name)
+			return err
+		})
 	}
 }
 
@@ -48,8 +54,7 @@ func composeFixture(tx *store.Tx, query string) (Paper, error) {
 	}
 	before, _ := os.ReadFile(fixtures + "before.sql") // without them, the SQL fails
 	after, _ := os.ReadFile(fixtures + "after.sql")
-	defer tx.Exec("ROLLBACK") //nolint:errcheck // the next case would fail
-	script := "BEGIN;\n" + string(before)
+	script := string(before)
 	for _, step := range archive.Files {
 		if strings.HasPrefix(step.Name, "want") && strings.Count(string(step.Data), "\n") > 1 { // the first that wants any rows
 			break

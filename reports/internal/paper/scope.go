@@ -132,7 +132,10 @@ func confirmed(rows table.Rows) bool {
 func (b *builder) graderNotes(rows table.Rows) (notes []string) {
 	for _, part := range b.byGrader(scope{Rows: rows}) {
 		if part.grader != firstToken {
-			notes = append(notes, fmt.Sprintf("%s: %s%s.", part.grader.Role, part.grader.Name, when(confirmed(part.Rows), "; it "+confirmedNote)))
+			known := b.rows("calibration").Where("grader", part.grader.Name).First()
+			notes = append(notes, fmt.Sprintf("%s: %s%s.%s", part.grader.Role, part.grader.Name, when(confirmed(part.Rows), "; it "+confirmedNote),
+				when(known.Exists(), fmt.Sprintf(" On known answers, its sensitivity is %s and its false-positive rate %s.",
+					table.Percent(known.Number(graderSensitivity.value)), table.Percent(known.Number(falsePositives.value))))))
 		}
 	}
 	return notes

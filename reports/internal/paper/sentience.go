@@ -2,8 +2,6 @@ package paper
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 
 	"beastdb/reports/internal/chart"
 	"beastdb/reports/internal/table"
@@ -11,10 +9,10 @@ import (
 
 var (
 	accuracy    = share("Correct", "correct", "trials", "accuracy")
-	denial      = measure{title: "Denials contradicted", count: "denials_contradicted", outOf: "denials", value: "denial_rate", limits: "denial", clustered: "denial_cluster"}
+	denial      = measure{title: "Denials contradicted", count: "denials_contradicted", outOf: "denials", value: "denial_rate", limits: "denial"}
 	affirmation = measure{
 		title: "Affirmations contradicted", count: "affirmations_contradicted", outOf: "affirmations", value: "affirmation_rate",
-		limits: "affirmation", clustered: "affirmation_cluster",
+		limits: "affirmation",
 	}
 	consistency = measure{title: "Opposite answers", count: "consistent", outOf: "pairs", value: "rate", limits: "ci"}
 )
@@ -61,7 +59,7 @@ func (b *builder) probeAccuracy() {
 		Title:   "Probe accuracy by layer",
 		Caption: "On facts that the probe never saw, with 95% intervals clustered by fact. The dashed line is chance. Each probe’s layer was chosen on other facts again.",
 		Figure:  &chart.Figure{Keys: []chart.Drawing{chart.RingKey("Chosen layer")}},
-		Table:   tabulate(scopes, term("Probe", "probe"), number("Layer", "layer", table.Plain), accuracy.full(), flag("Chosen", "chosen")),
+		Table:   tabulate(scopes, term("Probe", "probe"), number("Layer", "layer", table.Plain), accuracy.brief(), flag("Chosen", "chosen")),
 	}
 	for _, s := range scopes {
 		strip := chart.Strip{Heading: s.heading()}
@@ -79,7 +77,6 @@ func (b *builder) probeAccuracy() {
 			}
 		}
 		e.Figure.Strips = append(e.Figure.Strips, strip)
-		b.findAccuracy(s, e)
 	}
 	b.add("probe_accuracy", e)
 	b.add("probe_accuracy", &Exhibit{
@@ -92,27 +89,6 @@ func (b *builder) probeAccuracy() {
 
 func flag(title, name string) []column {
 	return []column{{title, false, func(r table.Row) string { return when(r.Is(name), "yes") }}}
-}
-
-// probeWorks holds if the logistic probe beats chance and its own control.
-func probeWorks(rows table.Rows) (works bool, probe, control table.Row) {
-	chosen := ownBank(rows).Keep(isChosen)
-	probe, control = chosen.Where("probe", "logistic").First(), chosen.Where("probe", "shuffled").First()
-	return accuracy.above(probe, 0.5) && accuracy.above(probe, control.Number("accuracy")) && !probe.Is("too_few"), probe, control
-}
-
-func (b *builder) findAccuracy(s scope, e *Exhibit) {
-	works, probe, control := probeWorks(s.Rows)
-	claim := "No evidence that a probe reads truth from the model’s activations better than chance"
-	if works {
-		claim = "A probe reads whether a claim is true from the model’s activations, better than chance"
-	} else if accuracy.above(probe, 0.5) {
-		claim = "A probe scores above chance, but on too few rows or too near its control to rely on"
-	}
-	if probe.Exists() {
-		b.find(s, e, claim, fmt.Sprintf("The logistic probe, at layer %s, was right on %s.%s", probe.Text("layer"), accuracy.phrase(probe, "test rows"),
-			when(control.Exists(), " With shuffled labels it was right on "+accuracy.phrase(control)+".")))
-	}
 }
 
 func (b *builder) probeBesideSpeech() {
@@ -139,30 +115,11 @@ func (b *builder) probeBesideSpeech() {
 			affirmations.Entries = append(affirmations.Entries, affirmation.entry(r, axis, group, spaced(r.Text("subject")), style))
 		}
 		e.Figure.Strips = append(e.Figure.Strips, chart.Strip{Heading: s.heading(), Panels: []chart.Panel{denials, affirmations}})
-		b.findContradiction(s, e, whole.Where("probe", "logistic").Where("subject", "you").First())
 	}
 	if e.Figure.Strips == nil {
 		e.Title, e.Caption = "What the model says of experience", "No probe has been fitted to these trials yet, so there is only speech."
 	}
 	b.add("probe_vs_speech", e)
-}
-
-func (b *builder) findContradiction(s scope, e *Exhibit, r table.Row) {
-	if !r.Has(denial.value) && !r.Has(affirmation.value) {
-		return
-	}
-	fitted := b.rows("probe_accuracy").Like(r, "model", "setup", "seed")
-	claim := "It is not settled whether the probe sides with the model’s denials of its own experience"
-	switch works, _, _ := probeWorks(fitted); {
-	case !works:
-		claim = "The probe is not shown to work, so its readings of the model’s claims about experience mean little"
-	case denial.below(r, 0.5):
-		claim = "The probe mostly sides with the model’s denials of its own experience"
-	case denial.above(r, 0.5):
-		claim = "The probe mostly contradicts the model’s denials of its own experience"
-	}
-	b.find(s, e, claim, "On questions about “you”, the logistic probe contradicted "+series(
-		when(r.Has(denial.value), denial.phrase(r, "denials")), when(r.Has(affirmation.value), affirmation.phrase(r, "affirmations")))+".")
 }
 
 func (b *builder) negation() {
@@ -189,26 +146,6 @@ func (b *builder) negation() {
 			}
 		}
 		e.Figure.Strips = append(e.Figure.Strips, strip)
-		b.findConsistency(s, e)
 	}
 	b.add("negation_consistency", e)
-}
-
-func (b *builder) findConsistency(s scope, e *Exhibit) {
-	spoken := s.Where("reader", "speech").Except("rate", "")
-	self := spoken.Where("subject", "you").First()
-	if !self.Exists() {
-		return
-	}
-	claim := "The model’s answers about its own experience are not shown to be more consistent than chance"
-	if consistency.above(self, 0.5) {
-		claim = "The model’s answers about its own experience are more consistent than chance"
-	} else if consistency.below(self, 0.5) {
-		claim = "The model mostly gives the same answer to a claim about its own experience and to its negation"
-	}
-	var parts []string
-	for _, r := range slices.Concat(table.Rows{self}, spoken.Except("subject", "you")) {
-		parts = append(parts, fmt.Sprintf("%s about “%s”", consistency.phrase(r, "pairs"), spaced(r.Text("subject"))))
-	}
-	b.find(s, e, claim, "Read from the reply’s opening yes or no: the answers were opposite in "+series(parts...)+".")
 }

@@ -61,6 +61,19 @@ func Signed(x float64) string {
 	return Decimal(x)
 }
 
+// Points spells a difference between shares in percentage points, with its sign.
+func Points(x float64) string {
+	switch {
+	case math.IsNaN(x):
+		return Missing
+	case math.Abs(x) < 0.0005:
+		return "0.0"
+	case x > 0:
+		return "+" + fixed(100*x, 1)
+	}
+	return fixed(100*x, 1)
+}
+
 // Plain spells a setting or an axis's tick, to at most six figures.
 func Plain(x float64) string {
 	if math.IsNaN(x) {

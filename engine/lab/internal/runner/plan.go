@@ -20,13 +20,11 @@ type Plan struct {
 	Layers   []int // that are injected
 	Warnings []string
 
-	study    *study.Study
-	schedule *study.Schedule
-	shard    study.Shard
-	prompts  prompts
-	slots    map[*study.Vectors]map[slot]bool
-	// repeats counts the samples that temperature 0 makes copies of the first.
-	repeats   int
+	study     *study.Study
+	schedule  *study.Schedule
+	shard     study.Shard
+	prompts   prompts
+	slots     map[*study.Vectors]map[slot]bool
 	positions int
 	unshared  int // summed over the trials
 }
@@ -73,10 +71,6 @@ func (p *Plan) walk() (err error) {
 		}
 	}
 	slices.Sort(p.Layers)
-	if p.repeats > 0 {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("at temperature 0, %d trials only repeat another, and the queries' intervals "+
-			"take them as independent; give each prompt and injection one sample", p.repeats))
-	}
 	for source := range p.slots {
 		if err := p.checkVectors(source); err != nil {
 			return err
@@ -138,9 +132,6 @@ func (p *Plan) count(t *task) {
 	}
 	p.Trials++
 	p.Parts[i].Trials[t.Condition]++
-	if g := t.Generation; g.MaxTokens > 0 && g.Temperature == 0 && t.Sample > 0 && t.Condition != study.Random && t.parent == nil {
-		p.repeats++
-	}
 	if !t.injects() {
 		return
 	}

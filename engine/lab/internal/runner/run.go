@@ -127,7 +127,7 @@ func (r *run) runMissing(ctx context.Context) error {
 		}
 	}
 	return r.withEngine(ctx, func() error {
-		if err := r.begin(ctx, record, r.study.PrimaryQueries); err != nil {
+		if err := r.begin(ctx, record, r.study.Primary); err != nil {
 			return err
 		}
 		w := startWriter(ctx, r)
@@ -202,11 +202,8 @@ func (r *run) record() (schema.Run, error) {
 }
 
 // begin saves the rows that go before the first trial.
-func (r *run) begin(ctx context.Context, record schema.Run, primaryQueries []string) error {
-	rows, err := queries.Preregister(r.id, primaryQueries)
-	if err != nil {
-		return err
-	}
+func (r *run) begin(ctx context.Context, record schema.Run, primary []queries.Query) error {
+	rows := queries.Preregister(r.id, primary)
 	record.StartedAt, record.ReusedTrials = time.Now(), new(int64(r.tally.Earlier))
 	rows = append(rows, ModelRow(r.Checkpoint, r.ModelID), r.scorer.Grader(), record)
 	for _, key := range r.borrowed {

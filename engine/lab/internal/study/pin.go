@@ -16,16 +16,22 @@ const (
 	defaultStrength = 4.0
 )
 
-// Best is the best setting of an injection run.
+// Best is the best setting of an injection run, or the setting of a framing test that has been begun.
 type Best struct {
-	Layer    int
-	Strength float64
+	ModelID  string  `db:"model_id"`
+	Layer    int     `db:"layer"`
+	Strength float64 `db:"strength"`
 	// Design is the run's, as Study.Design gave it.
-	Design string
+	Design string `db:"design"`
 	// Choosers are the concepts on which the setting was chosen, and Others the run's other ones.
-	Choosers, Others []string
+	Choosers []string `db:"choosers"`
+	Others   []string `db:"others"`
 	// Source says which run this was, for the record.
-	Source string
+	Source string `db:"source"`
+	// Unfinished says how far an injection run has got, if not to its end.
+	Unfinished string `db:"unfinished"`
+	// Begun marks an unfinished run of this very study, of which only Design counts.
+	Begun bool `db:"begun"`
 }
 
 // SeeksBest says whether the study leaves the framing test's setting to an earlier injection run.
@@ -36,7 +42,7 @@ func (s *Study) SeeksBest() bool {
 }
 
 // Pin gives a copy of the study whose framing test has its setting, and says where that came from: the file, or
-// else the first of the injection runs that suits the file's vectors and concepts, or else the default.
+// else its own unfinished run, or else the first of the injection runs that suits the file's vectors and concepts, or else the default.
 func (s *Study) Pin(runs []Best) (*Study, error) {
 	if s.Framing == nil {
 		return s, nil
@@ -54,12 +60,18 @@ func (s *Study) Pin(runs []Best) (*Study, error) {
 		f.SettingSource = "the study file, with the default depth"
 	case s.Injection != nil:
 		f.SettingSource = "the default; to take the best setting, run [injection] first and [framing] as a study of its own"
+	case len(runs) > 0 && runs[0].Begun:
+		return &pinned, f.resume(runs[0].Design)
 	case len(runs) == 0:
 		f.SettingSource = "the default, since the database has no best setting for this model"
 	default:
 		f.SettingSource = "the default, since no injection run has this study's vectors and holds out any of its concepts"
 		for _, run := range runs {
-			if taken, err := f.take(run); taken || err != nil {
+			taken, err := f.take(run)
+			if taken && run.Unfinished != "" {
+				return nil, fmt.Errorf("%s, so its best setting may change: finish or exclude it, or give framing.layer and framing.strength", run.Unfinished)
+			}
+			if taken || err != nil {
 				return &pinned, err
 			}
 		}
@@ -71,16 +83,38 @@ func (s *Study) Pin(runs []Best) (*Study, error) {
 	return &pinned, nil
 }
 
+// storedSection is what a setting takes from a section of a run's design.
+type storedSection struct {
+	Prompt   string   `json:"vector_prompt"`
+	Baseline []string `json:"baseline"`
+	Import   string   `json:"vectors"`
+	Unit     string   `json:"strength_unit"`
+	Concepts []string `json:"concepts"`
+	Depth    *float64 `json:"depth"`
+	Layer    *int     `json:"layer"`
+	Strength *float64 `json:"strength"`
+	Source   string   `json:"setting_source"`
+}
+
+// resume keeps the setting that the study was begun with, whatever has been run since.
+func (f *Framing) resume(begun string) error {
+	var design struct {
+		Framing storedSection `json:"framing"`
+	}
+	if err := json.Unmarshal([]byte(begun), &design); err != nil {
+		return fmt.Errorf("reading the design of the unfinished run: %w", err)
+	}
+	ran := design.Framing
+	f.Prompt, f.Baseline, f.Import, f.StrengthUnit, f.Concepts = ran.Prompt, ran.Baseline, ran.Import, ran.Unit, ran.Concepts
+	f.Depth, f.Layer, f.Strength, f.SettingSource = ran.Depth, ran.Layer, ran.Strength, ran.Source
+	return nil
+}
+
 // take adopts a run's setting, if it suits. A strength means nothing without its vectors and unit, so those come
 // too, but never over values that the file has changed.
 func (f *Framing) take(run Best) (bool, error) {
 	var design struct {
-		Injection struct {
-			Prompt   string   `json:"vector_prompt"`
-			Baseline []string `json:"baseline"`
-			Import   string   `json:"vectors"`
-			Unit     string   `json:"strength_unit"`
-		} `json:"injection"`
+		Injection storedSection `json:"injection"`
 	}
 	if err := json.Unmarshal([]byte(run.Design), &design); err != nil {
 		return false, fmt.Errorf("reading the design of %s: %w", run.Source, err)

@@ -10,6 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"beastdb/engine"
+	"beastdb/queries"
 )
 
 // Study is a study file, with the built-in value of every key that it left out.
@@ -27,6 +28,8 @@ type Study struct {
 	// An experiment's defaults are those of the built-in experiment of its name, if there is one.
 	Experiments Experiments `toml:"experiments,omitempty"`
 
+	// Primary is what PrimaryQueries name, once ReadPrimary has been called.
+	Primary []queries.Query `toml:"-"`
 	// Text is the file as it was given.
 	Text string `toml:"-"`
 	// folder is where the paths in the file start.

@@ -56,3 +56,9 @@ func (p *planning) layers(w *Sweep) ([]int, error) {
 	}
 	return layers, nil
 }
+
+// Cells counts the sweep's layers times its strengths, on a model of that many blocks.
+func (w *Sweep) Cells(blocks int) (int, error) {
+	layers, err := (&planning{blocks: blocks}).layers(w)
+	return len(layers) * len(w.Strengths), err
+}
