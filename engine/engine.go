@@ -68,6 +68,7 @@ func (e *Engine) Run(ctx context.Context, requests []Request, done func(index in
 		batch: e.memory.Batch, rows: e.memory.capacity.Rows,
 	}
 	step := &model.Step{Vectors: uploaded}
+	lens := &lens{engine: e, known: map[lensKey]*LensReading{}}
 	for !queue.finished() {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -84,7 +85,11 @@ func (e *Engine) Run(ctx context.Context, requests []Request, done func(index in
 		for _, piece := range pieces {
 			e.absorb(piece, output)
 		}
-		for _, job := range queue.retire() {
+		finished := queue.retire()
+		if err := lens.settle(finished, queue.running); err != nil {
+			return fmt.Errorf("read the logit lens: %w", err)
+		}
+		for _, job := range finished {
 			if err := done(job.index, job.takeResult()); err != nil {
 				return err
 			}

@@ -29,6 +29,7 @@ func drawRequests(t *rapid.T, c *Checkpoint, most int) []Request {
 		return Injection{
 			Layer: layer.Draw(t, "layer"), From: from, To: min(End, from+rapid.SampledFrom([]int{End, 1, 3, 16, 20}).Draw(t, "span")),
 			Vector: wave(rapid.IntRange(1, 2).Draw(t, "vector"), c.Width), Scale: rapid.SampledFrom([]float32{1, -3, 0}).Draw(t, "scale"),
+			Op: rapid.SampledFrom([]Op{Add, ProjectOut, Cap, Replace}).Draw(t, "op"),
 		}
 	}), 1, 4).Draw(t, "injections")
 
@@ -46,6 +47,13 @@ func drawRequests(t *rapid.T, c *Checkpoint, most int) []Request {
 		if !r.needsLogits() || rapid.Bool().Draw(t, "captures") {
 			r.Capture.Layers = rapid.SliceOfN(layer, 1, 2).Draw(t, "layers")
 			r.Capture.Back = min(len(r.Prompt)-1, rapid.SampledFrom([]int{0, 0, 1, 17}).Draw(t, "back"))
+		}
+		if rapid.Bool().Draw(t, "lens") {
+			r.Lens = Lens{Layers: rapid.SliceOfN(layer, 1, 3).Draw(t, "lens layers"), Watch: [][]int32{{7, 9}}, TopK: rapid.IntRange(0, 2).Draw(t, "lens top")}
+		}
+		for _, along := range rapid.SliceOfN(rapid.SampledFrom([][]float32{nil, wave(1, c.Width)}), 0, 2).Draw(t, "reads") {
+			from := max(0, r.fedPositions()-rapid.IntRange(1, 30).Draw(t, "read from"))
+			r.Reads = append(r.Reads, Read{Layer: layer.Draw(t, "read layer"), From: from, To: from + rapid.IntRange(1, 40).Draw(t, "read"), Along: along})
 		}
 		r.Summarise = rapid.Bool().Draw(t, "summarise")
 		if r.Summarise && rapid.Bool().Draw(t, "directions") {

@@ -17,6 +17,9 @@ type job struct {
 	request *Request
 	gauges  *gauges // nil unless the request asks for a summary
 	result  Result
+	// unread has the residuals that wait for the lens, end to end.
+	unread []float32
+	lens   []*LensReading
 }
 
 func newJob(index int, r *Request, layers int, vectors *vectorTable) *job {
@@ -24,19 +27,19 @@ func newJob(index int, r *Request, layers int, vectors *vectorTable) *job {
 	j.segment = segment{
 		// Clipped, so that appending the reply never writes into the caller's array.
 		tokens: append(slices.Clip(r.Prompt), r.Continuation...),
-		from:   len(r.Prompt) - 1 - r.Capture.Back, to: r.fedPositions(),
+		from:   r.firstRead(), to: r.fedPositions(),
 		entry: fromEmbedding, depth: layers, job: j,
 	}
 	if r.Summarise {
 		j.gauges = newGauges(layers, r.Directions, vectors)
 	} else if !r.needsLogits() {
-		j.depth = slices.Max(r.Capture.Layers) + 1
+		j.depth = slices.Max(r.readLayers()) + 1
 	}
 	for _, injection := range r.Injections {
 		if injection.Layer < j.depth {
 			j.pushes = append(j.pushes, push{
 				layer: injection.Layer, from: injection.From, to: injection.To,
-				vector: vectors.row(injection.Vector), scale: injection.Scale,
+				vector: vectors.rowFor(injection), scale: injection.Scale, op: injection.Op,
 			})
 		}
 	}
@@ -48,10 +51,8 @@ func (j *job) replyIndex(position int) int { return position - len(j.request.Pro
 
 // addOutputs asks the step for all that the request wants of one position. takeOutputs mirrors it.
 func (j *job) addOutputs(step *model.Step, row int32, position int) {
-	if position == j.from {
-		for _, layer := range j.request.Capture.Layers {
-			capture(step, layer, row)
-		}
+	for _, layer := range j.request.layersAt(position) {
+		capture(step, layer, row)
 	}
 	index := j.replyIndex(position)
 	if index >= 0 && j.gauges != nil {
@@ -83,14 +84,7 @@ func uniform(seed [32]byte, index int) float64 {
 }
 
 func (j *job) takeOutputs(output *model.Output, position, width int, stops []int32) {
-	sound := true
-	if position == j.from {
-		for range j.request.Capture.Layers {
-			residual := slices.Clone(consume(&output.Captures, width))
-			j.result.Captured = append(j.result.Captured, residual)
-			sound = sound && finite(residual...)
-		}
-	}
+	sound := j.takeResiduals(output, position, width)
 	index := j.replyIndex(position)
 	if index >= 0 && j.gauges != nil {
 		sound = j.gauges.take(output, index, &j.result) && sound
@@ -105,7 +99,7 @@ func (j *job) takeOutputs(output *model.Output, position, width int, stops []int
 
 	switch sampling := j.request.MaxTokens > 0; {
 	case !sound:
-		j.result = Result{Finish: Failed}
+		j.result, j.unread = Result{Finish: Failed}, nil
 	case sampling && index >= 0 && slices.Contains(stops, j.result.Tokens[index]):
 		j.result.Finish = Stop
 	case position == j.to-1 && sampling:
@@ -120,11 +114,7 @@ func (j *job) takeOutputs(output *model.Output, position, width int, stops []int
 func (j *job) record(outcome *kernels.Outcome, index int) {
 	r, result := j.request, &j.result
 	if index == 0 {
-		result.LogNormaliser = outcome.LogNormaliser
-		watched := outcome.Watched
-		for _, group := range r.Watch {
-			result.Watched = append(result.Watched, min(0, logSumExp(consume(&watched, len(group)))-float64(outcome.LogNormaliser)))
-		}
+		result.LogNormaliser, result.Watched = outcome.LogNormaliser, groupLogprobs(outcome, r.Watch)
 		if k := min(r.TopK, len(outcome.TopTokens)); k > 0 {
 			result.TopTokens, result.TopLogits = slices.Clone(outcome.TopTokens[:k]), slices.Clone(outcome.TopLogits[:k])
 		}
@@ -136,22 +126,40 @@ func (j *job) record(outcome *kernels.Outcome, index int) {
 	result.Logprobs = append(result.Logprobs, outcome.Logit-outcome.LogNormaliser)
 	result.Entropies = append(result.Entropies, outcome.Entropy)
 	if k := min(r.StepTopK, len(outcome.TopTokens)); k > 0 {
-		logprobs := make([]float32, k)
-		for i := range logprobs {
-			logprobs[i] = outcome.TopLogits[i] - outcome.LogNormaliser
-		}
 		result.StepTopTokens = append(result.StepTopTokens, slices.Clone(outcome.TopTokens[:k]))
-		result.StepTopLogprobs = append(result.StepTopLogprobs, logprobs)
+		result.StepTopLogprobs = append(result.StepTopLogprobs, topLogprobs(outcome)[:k:k])
 	}
+}
+
+func groupLogprobs(outcome *kernels.Outcome, groups [][]int32) (logprobs []float64) {
+	watched := outcome.Watched
+	for _, group := range groups {
+		logprobs = append(logprobs, min(0, logSumExp(consume(&watched, len(group)))-float64(outcome.LogNormaliser)))
+	}
+	return logprobs
+}
+
+func topLogprobs(outcome *kernels.Outcome) []float32 {
+	logprobs := slices.Clone(outcome.TopLogits)
+	for i := range logprobs {
+		logprobs[i] -= outcome.LogNormaliser
+	}
+	return logprobs
 }
 
 // takeResult leaves the job holding nothing large.
 func (j *job) takeResult() Result {
 	result := j.result
+	if slices.Contains(j.lens, nil) {
+		result = Result{Finish: Failed}
+	}
+	for i := 0; result.Finish != Failed && i < len(j.lens); i++ {
+		result.Lens = append(result.Lens, *j.lens[i])
+	}
 	if j.gauges != nil && result.Finish != Failed {
 		result.OverReply = j.gauges.mean()
 	}
-	j.result, j.tokens, j.gauges = Result{Finish: result.Finish}, nil, nil
+	j.result, j.tokens, j.gauges, j.lens = Result{Finish: result.Finish}, nil, nil, nil
 	return result
 }
 

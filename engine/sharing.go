@@ -12,7 +12,7 @@ import (
 //	clean     the rest of one prompt, with nothing injected
 //	injected  that prompt from its first injected token on. Up to the injected layer it equals the
 //	          clean segment, so its rows join the pass there, from the residuals which that one kept
-//	job       one request's last prompt token and its reply
+//	job       one request's reply, and its prompt from the last token, or from the first that it reads
 type segment struct {
 	base     *segment
 	tokens   []int32 // of the sequence, from position 0
@@ -37,6 +37,7 @@ type push struct {
 	layer, from, to int
 	vector          int32
 	scale           float32
+	op              Op
 }
 
 const (

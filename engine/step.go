@@ -68,7 +68,7 @@ func (p *piece) addPushes(step *model.Step, row int32, position int) {
 	for _, push := range p.pushes {
 		if push.from <= position && position < push.to {
 			tap := &step.Taps[push.layer]
-			tap.Pushes = append(tap.Pushes, kernels.Push{Row: row, Vector: push.vector, Scale: push.scale})
+			tap.Pushes = append(tap.Pushes, kernels.Push{Row: row, Vector: push.vector, Scale: push.scale, Op: push.op})
 		}
 	}
 }

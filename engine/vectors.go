@@ -17,10 +17,11 @@ type vectorTable struct {
 	norms     []float64
 	byAddress map[*float32]int32
 	byContent map[[sha256.Size]byte]int32
+	units     map[int32]int32 // from a row to that of its unit vector
 }
 
 func newVectorTable() *vectorTable {
-	return &vectorTable{byAddress: map[*float32]int32{}, byContent: map[[sha256.Size]byte]int32{}}
+	return &vectorTable{byAddress: map[*float32]int32{}, byContent: map[[sha256.Size]byte]int32{}, units: map[int32]int32{}}
 }
 
 func (t *vectorTable) row(vector []float32) int32 {
@@ -38,6 +39,24 @@ func (t *vectorTable) row(vector []float32) int32 {
 	return row
 }
 
+// rowFor gives the row that the kernels need for an injection.
+func (t *vectorTable) rowFor(injection Injection) int32 {
+	row := t.row(injection.Vector)
+	if !injection.projects() {
+		return row
+	}
+	if _, known := t.units[row]; !known {
+		unit := make([]float32, len(injection.Vector))
+		for i, component := range injection.Vector {
+			unit[i] = float32(float64(component) / t.norms[row])
+		}
+		t.units[row] = t.row(unit)
+	}
+	return t.units[row]
+}
+
+func (i Injection) projects() bool { return i.Op == ProjectOut || i.Op == Cap }
+
 func (t *vectorTable) upload(backend kernels.Backend, width int) (kernels.Buffer, error) {
 	const rowsPerWrite = 256
 	buffer, err := backend.NewBuffer(max(1, len(t.rows)), width, kernels.Float32)
@@ -51,12 +70,13 @@ func (t *vectorTable) upload(backend kernels.Backend, width int) (kernels.Buffer
 }
 
 // Norm is the Euclidean length of a vector.
-func Norm(vector []float32) float64 {
-	var squares float64
-	for _, component := range vector {
-		squares += float64(component) * float64(component)
+func Norm(vector []float32) float64 { return math.Sqrt(dot(vector, vector)) }
+
+func dot(a, b []float32) (sum float64) {
+	for i, component := range a {
+		sum += float64(component) * float64(b[i])
 	}
-	return math.Sqrt(squares)
+	return sum
 }
 
 func bytesOf[T float32 | int32](values []T) []byte {

@@ -1,6 +1,6 @@
 package kernels
 
-// Residual updates the residual stream between two sublayers: it adds, injects, measures and norms.
+// Residual updates the residual stream between two sublayers: it adds, edits, measures and norms.
 //
 // The norm of x with weights w is w * x / sqrt(mean(x²) + Epsilon). Where the sum of squares is not
 // finite the result is NaN, since dividing by infinity would turn an overflow into a clean zero.
@@ -14,7 +14,7 @@ type Residual struct {
 	DeltaNorm Buffer // one row of weights to norm Delta with first, or nil
 
 	Vectors  Buffer  // Float32: the rows that pushes and gauges name; may be nil without them
-	Pushes   []Push  // sorted by row; one row's pushes are added in the order given
+	Pushes   []Push  // sorted by row; one row's pushes are made in the order given
 	Gauges   []Gauge // sorted by row, at most one a row
 	Readings Buffer  // Float32, GaugeWidth wide, updated in place; may be nil without gauges
 
@@ -23,11 +23,23 @@ type Residual struct {
 	Epsilon float32
 }
 
-// Push adds Scale times a row of Vectors to a row of the stream.
+// Push edits a row of the stream with a row of Vectors.
 type Push struct {
 	Row, Vector int32
 	Scale       float32
+	Op          Op
 }
+
+// Op is what a Push makes of the row h, with the vector v and the scale s.
+type Op int32
+
+// The operations. ProjectOut and Cap are meant for a v of length 1.
+const (
+	Add        Op = iota // h + s v
+	ProjectOut           // h - s (h . v) v
+	Cap                  // h - max(0, h . v - s) v
+	Replace              // 0 h + s v, so that an overflow still shows
+)
 
 // Gauge measures a row of the stream into row Reading of Readings.
 type Gauge struct {

@@ -97,6 +97,10 @@ func tinyTrials() []engine.Request {
 		}
 		requests = append(requests, request)
 	}
+	requests[3].Lens = engine.Lens{Layers: []int{1, 4}, TopK: 2}
+	for i, op := range []engine.Op{engine.Replace, engine.Cap, engine.ProjectOut} {
+		requests[3].Injections = append(requests[3].Injections, engine.Injection{Layer: i, From: 31, To: 33, Vector: vector, Scale: 0.5, Op: op})
+	}
 	return requests
 }
 
@@ -128,6 +132,7 @@ func TestCUDAEveryFamilyAgreesWithTheReference(t *testing.T) {
 						"entropies":         {got[i].Entropies, want.Entropies},
 						"top logits":        {got[i].TopLogits, want.TopLogits},
 						"residuals":         {slices.Concat(got[i].Captured...), slices.Concat(want.Captured...)},
+						"lens":              {lensLogprobs(got[i]), lensLogprobs(want)},
 						"norms":             {got[i].AtPrompt.Norms, want.AtPrompt.Norms},
 					} {
 						if off := relativeError(pair[0], pair[1]); !(off <= allowed) { // NaN fails too
@@ -138,6 +143,15 @@ func TestCUDAEveryFamilyAgreesWithTheReference(t *testing.T) {
 			})
 		}
 	}
+}
+
+// lensLogprobs opens with a 1, so that it has a size where no lens was read.
+func lensLogprobs(result engine.Result) []float32 {
+	values := []float32{1}
+	for _, reading := range result.Lens {
+		values = append(values, reading.TopLogprobs...)
+	}
+	return values
 }
 
 func TestCUDATheBatchChangesNoBit(t *testing.T) {

@@ -27,9 +27,12 @@ typedef struct {
   int pairs, rows, band_rows, bands;
 } matmul_op;
 
+enum { ADD, PROJECT_OUT, CAP, REPLACE };
+
 typedef struct {
   int32_t row, vector;
   float scale;
+  int32_t op;
 } push;
 
 typedef struct {

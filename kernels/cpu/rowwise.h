@@ -20,6 +20,14 @@ INLINE void add_delta(const residual_op *op, float *stream, const float *delta) 
     store_some(stream + i, load_some(stream + i, width - i) + normed(delta + i, op->delta_norm + i, scale, width - i), width - i);
 }
 
+INLINE void edit(float *stream, const float *vector, push how, int width) {
+  float scale = how.scale;
+  if (how.op == PROJECT_OUT) scale *= -dot(stream, vector, width);
+  if (how.op == CAP) scale = fminf(0, scale - dot(stream, vector, width));
+  if (how.op == REPLACE) add_scaled(stream, stream, -1, width);
+  add_scaled(stream, vector, scale, width);
+}
+
 static void residual(const void *argument, int begin, int end, int thread) {
   const residual_op *op = argument;
   int width = op->stream.width, p = 0, g = 0;
@@ -32,7 +40,7 @@ static void residual(const void *argument, int begin, int end, int thread) {
     const gauge *measure = g < op->gauge_count && op->gauges[g].row == row ? &op->gauges[g++] : NULL;
     float squares_before = measure ? dot(stream, stream, width) : 0;
     for (; p < op->push_count && op->pushes[p].row == row; p++)
-      add_scaled(stream, row_of(op->vectors, op->pushes[p].vector), op->pushes[p].scale, width);
+      edit(stream, row_of(op->vectors, op->pushes[p].vector), op->pushes[p], width);
     if (measure) {
       float *reading = row_of(op->readings, measure->reading);
       reading[0] = squares_before;

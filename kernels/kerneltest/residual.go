@@ -2,6 +2,7 @@ package kerneltest
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"beastdb/kernels"
@@ -42,7 +43,10 @@ func (r *rig) residual(c residualCase) (stream, normed, readings table) {
 }
 
 func residualChecks() []check {
-	all := []check{{"Residual/Rows", false, checkResidualRows}, {"Residual/Squares", true, checkHugeRow}}
+	all := []check{
+		{"Residual/Rows", false, checkResidualRows},
+		{"Residual/Squares", true, checkHugeRow},
+	}
 	for _, width := range []int{3, 64, 203, 2310} {
 		all = append(all, check{fmt.Sprint("Residual/", width), width == 203, func(r *rig) { checkResidual(r, width) }})
 	}
@@ -58,7 +62,19 @@ func checkResidual(r *rig, width int) {
 	sandwiched := steered
 	sandwiched.deltaNorm = r.precise(1, width, 1, 0.3)
 
-	for _, c := range []residualCase{bare, steered, sandwiched} {
+	edited := steered
+	edited.vectors = r.precise(3, width, 0, 1/math.Sqrt(float64(width)))
+	edited.pushes = []kernels.Push{
+		{Row: 0, Vector: 2, Scale: 1, Op: kernels.ProjectOut},
+		{Row: 1, Vector: 0, Scale: -20, Op: kernels.Cap},
+		{Row: 2, Vector: 0, Scale: 20, Op: kernels.Cap},
+		{Row: 3, Vector: 0, Scale: 3, Op: kernels.Replace},
+		{Row: 3, Vector: 1, Scale: 2},
+		{Row: 3, Vector: 0, Scale: 0.5, Op: kernels.ProjectOut},
+		{Row: 8, Vector: 1, Scale: -2, Op: kernels.Replace},
+	}
+
+	for _, c := range []residualCase{bare, steered, sandwiched, edited} {
 		stream, normed, readings := r.residual(c)
 		wantStream, wantNormed, wantReadings := reference().residual(c)
 		r.near("stream", stream, wantStream, summed)
@@ -84,7 +100,9 @@ func checkResidualRows(r *rig) {
 		c.stream, c.delta, c.pushes = nil, nil, nil
 		for i, row := range input {
 			c.stream, c.delta = append(c.stream, row[:width]), append(c.delta, row[width:])
-			c.pushes = append(c.pushes, kernels.Push{Row: int32(i), Scale: 0.7})
+			for _, op := range []kernels.Op{kernels.Add, kernels.ProjectOut, kernels.Cap} {
+				c.pushes = append(c.pushes, kernels.Push{Row: int32(i), Scale: 0.7, Op: op})
+			}
 		}
 		stream, normed, _ := r.residual(c)
 		for i := range normed {
@@ -102,4 +120,11 @@ func checkHugeRow(r *rig) {
 	_, normed, _ := r.residual(c)
 	r.require(overflowed(normed[0]) && overflowed(normed[2]), "an infinite sum of squares gave a finite norm")
 	r.require(!overflowed(normed[1]), "an overflow reached another row")
+
+	c.stream[0][39], c.vectors = nan, filled(1, 40, 0.1)
+	for _, op := range []kernels.Op{kernels.Add, kernels.ProjectOut, kernels.Cap, kernels.Replace} {
+		c.pushes = []kernels.Push{{Scale: 1, Op: op}}
+		_, normed, _ = r.residual(c)
+		r.require(overflowed(normed[0]), "an edit hides an overflow")
+	}
 }

@@ -1,6 +1,7 @@
 package kerneltest_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,7 +44,15 @@ func TestSelfCheckCatchesSmallFaults(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, bend := range map[string]func(any){
-		"Residual without epsilon":       bending(func(op *kernels.Residual) { op.Epsilon = 0 }),
+		"Residual without epsilon": bending(func(op *kernels.Residual) { op.Epsilon = 0 }),
+		"Residual that projects for a cap": bending(func(op *kernels.Residual) {
+			op.Pushes = slices.Clone(op.Pushes)
+			for i, push := range op.Pushes {
+				if push.Op == kernels.Cap {
+					op.Pushes[i].Op = kernels.ProjectOut
+				}
+			}
+		}),
 		"Residual without its last push": bending(func(op *kernels.Residual) { op.Pushes = op.Pushes[:max(0, len(op.Pushes)-1)] }),
 		"Attention with one norm":        bending(func(op *kernels.Rotate) { op.KeyNorm = op.QueryNorm }),
 		"Attention one slot too wide":    bending(func(op *kernels.Attend) { op.Window += min(op.Window, 1) }),

@@ -76,7 +76,7 @@ func (*backend) Residual(op kernels.Residual) {
 		row(op.Readings, gauge.Reading)[kernels.SquaresBefore] = float32(dot(stream, stream))
 	}
 	for _, push := range op.Pushes {
-		addScaled(row(op.Stream, push.Row), row(op.Vectors, push.Vector), push.Scale)
+		edit(row(op.Stream, push.Row), row(op.Vectors, push.Vector), push)
 	}
 	for _, gauge := range op.Gauges {
 		stream, reading := row(op.Stream, gauge.Row), row(op.Readings, gauge.Reading)
@@ -88,6 +88,20 @@ func (*backend) Residual(op kernels.Residual) {
 	for i := range op.Rows {
 		norm(row(op.Normed, i), row(op.Stream, i), row(op.Norm, 0), op.Epsilon)
 	}
+}
+
+func edit(stream, vector []float32, push kernels.Push) {
+	scale := push.Scale
+	switch push.Op {
+	case kernels.Add:
+	case kernels.ProjectOut:
+		scale *= -float32(dot(stream, vector))
+	case kernels.Cap:
+		scale = min(0, scale-float32(dot(stream, vector)))
+	case kernels.Replace:
+		addScaled(stream, stream, -1)
+	}
+	addScaled(stream, vector, scale)
 }
 
 func (*backend) Gate(op kernels.Gate) {

@@ -109,11 +109,13 @@ func (m *Model) normBefore(layer int) kernels.Buffer {
 	return m.blocks[layer].attentionNorm
 }
 
+func (m *Model) sample(draws []kernels.Draw) ([]kernels.Outcome, error) {
+	return m.backend.Sample(kernels.Sample{Hidden: m.normed, Head: m.head, SoftCap: m.config.LogitSoftCap, Draws: draws})
+}
+
 func (m *Model) collect(step *Step) (output Output, err error) {
 	if len(step.Draws) > 0 {
-		output.Outcomes, err = m.backend.Sample(kernels.Sample{
-			Hidden: m.normed, Head: m.head, SoftCap: m.config.LogitSoftCap, Draws: step.Draws,
-		})
+		output.Outcomes, err = m.sample(step.Draws)
 		if err != nil {
 			return output, err
 		}

@@ -1,10 +1,13 @@
-// Add, inject, measure and norm, in one launch. A block takes a row, and a thread keeps to the same
+// Add, edit, measure and norm, in one launch. A block takes a row, and a thread keeps to the same
 // elements in every pass, so later passes hit the cache and need no barrier of their own.
 #pragma once
+
+enum Op { Add, ProjectOut, Cap, Replace };
 
 struct Push {
   int row, vector;
   float scale;
+  int op;
 };
 
 // What a row gets besides its delta.
@@ -28,6 +31,18 @@ __device__ inline void addScaled(float *__restrict__ row, const float *__restric
   for (int i = threadIdx.x; i < width; i += BlockSize) row[i] += __fmul_rn(scale, addend[i]);
 }
 
+// The whole block takes the same branch, so every thread reaches the barrier in dotRows.
+__device__ inline void edit(float *row, const float *vector, Push push, int width) {
+  float scale = push.scale;
+  if (push.op == ProjectOut || push.op == Cap) {
+    float along = dotRows(row, vector, width);
+    scale = push.op == Cap ? fminf(0, scale - along) : -scale * along;
+  } else if (push.op == Replace) {
+    for (int i = threadIdx.x; i < width; i += BlockSize) row[i] = __fmul_rn(0, row[i]);
+  }
+  addScaled(row, vector, scale, width);
+}
+
 // treatments is null when no row has a push or a gauge.
 KERNEL(residual, BlockSize)(
     float *__restrict__ stream, const float *__restrict__ deltas, int deltaRows, const float *__restrict__ deltaNorm,
@@ -48,7 +63,7 @@ KERNEL(residual, BlockSize)(
   float before = treatment.reading >= 0 ? dotRows(row, row, width) : 0;
   for (int i = 0; i < treatment.pushes; i++) {
     Push push = pushes[treatment.firstPush + i];
-    addScaled(row, rowOf(vectors, push.vector, width), push.scale, width);
+    edit(row, rowOf(vectors, push.vector, width), push, width);
   }
   float squares = dotRows(row, row, width);
   if (treatment.reading >= 0) {
