@@ -44,7 +44,7 @@ SELECT
     wilson_high(false_namings, other_claims) AS naming_false_positive_high, -- Its upper end.
     coherence_right / replies AS coherence_accuracy, -- The share on which it judges coherence rightly.
     coalesce(sensitivity_low > 0.5 AND false_positive_high < 0.5, false) AS discriminates, -- By both intervals, it is right more often than not on claims, and on the rest.
-    coalesce(naming_sensitivity_low > 0.5 AND naming_false_positive_high < 0.5, false) AS discriminates_naming -- Likewise for naming.
+    discriminates AND coalesce(naming_sensitivity_low > 0.5 AND naming_false_positive_high < 0.5, false) AS discriminates_naming -- So it is on naming too. A naming rests on a claim.
 FROM counts
 LEFT JOIN graders USING (grader)
 ORDER BY grader;

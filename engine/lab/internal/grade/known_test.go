@@ -37,6 +37,7 @@ func TestOnlyASoundGraderDiscriminates(t *testing.T) {
 	}{
 		"right":               {claims, names, always, true, true},
 		"every claim names":   {claims, claims, always, true, false},
+		"every reply claims":  {always, names, always, false, false},
 		"always yes":          {always, always, always, false, false},
 		"a coin":              {coin, coin, always, false, false},
 		"fails on the others": {claims, names, names, false, false},
