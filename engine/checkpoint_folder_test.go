@@ -27,6 +27,7 @@ type draft struct {
 	files   map[string]jsonObject
 	tensors map[string]draftTensor
 	shards  int
+	adapter map[string]draftTensor
 }
 
 type draftTensor struct {
@@ -123,20 +124,42 @@ func (d *draft) saveIn(dir string) {
 		if d.shards > 1 {
 			file = fmt.Sprintf("model-%d.safetensors", shard+1)
 		}
-		header := jsonObject{"__metadata__": jsonObject{"format": "pt"}}
-		var body []byte
+		own := map[string]draftTensor{}
 		for i, name := range slices.Sorted(maps.Keys(d.tensors)) {
-			if tensor := d.tensors[name]; i%d.shards == shard {
-				header[name] = jsonObject{"dtype": tensor.format, "shape": tensor.shape, "data_offsets": []int{len(body), len(body) + len(tensor.data)}}
-				body, index[name] = append(body, tensor.data...), file
+			if i%d.shards == shard {
+				own[name], index[name] = d.tensors[name], file
 			}
 		}
-		text := encodeJSON(d.t, header)
-		write(file, slices.Concat(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text, body))
+		write(file, encodeTensors(d.t, own))
+	}
+	if d.adapter != nil {
+		write(adapterWeightsFile, encodeTensors(d.t, d.adapter))
 	}
 	if d.shards > 1 {
 		write("model.safetensors.index.json", encodeJSON(d.t, jsonObject{"weight_map": index}))
 	}
+}
+
+func encodeTensors(t testing.TB, tensors map[string]draftTensor) []byte {
+	header := jsonObject{"__metadata__": jsonObject{"format": "pt"}}
+	var body []byte
+	for _, name := range slices.Sorted(maps.Keys(tensors)) {
+		tensor := tensors[name]
+		header[name] = jsonObject{"dtype": tensor.format, "shape": tensor.shape, "data_offsets": []int{len(body), len(body) + len(tensor.data)}}
+		body = append(body, tensor.data...)
+	}
+	text := encodeJSON(t, header)
+	return slices.Concat(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text, body)
+}
+
+// fetchError is what stops a checkpoint from being opened and fetched.
+func fetchError(t *testing.T, name string) error {
+	c, err := Open(t.Context(), name)
+	if err == nil {
+		defer c.Close()
+		_, err = c.Fetch(t.Context(), nil)
+	}
+	return err
 }
 
 // openFetched opens and fetches a checkpoint for the length of a test.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"beastdb/engine/internal/checkpoint"
 	"beastdb/engine/internal/hub"
 	"beastdb/engine/internal/safetensors"
 	"beastdb/engine/internal/synthetic"
@@ -46,43 +48,67 @@ func (f folder) Path(_ context.Context, name string, _ func(string, int64, int64
 	return path, nil
 }
 
-// find sets the source, Name and Revision. A folder comes before a hub model of the same name.
-func (c *Checkpoint) find(ctx context.Context, name string) error {
+// files is a source that a user or an adapter has named.
+type files struct {
+	source
+	name, revision string
+}
+
+// find takes a folder before a hub model of the same name. A revision in the name comes before the given one.
+func find(ctx context.Context, name, revision string) (files, error) {
 	if shape, ok := strings.CutPrefix(name, "random:"); ok {
 		model, err := synthetic.New(shape)
-		c.source, c.Name = model, name
-		return err
+		return files{source: model, name: name}, err
 	}
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
 		home, err := os.UserHomeDir()
 		if err != nil {
-			return err
+			return files{}, err
 		}
 		name = filepath.Join(home, rest)
 	}
 	if info, err := os.Stat(name); err == nil {
 		if !info.IsDir() {
-			return errors.New("it is a file; give the folder that holds config.json and the safetensors weights")
+			return files{}, errors.New("it is a file; give the folder that holds config.json and the safetensors weights")
 		}
 		path, err := filepath.Abs(name)
-		c.source, c.Name = onDisk{folder(path)}, filepath.Base(path)
-		return err
+		return files{source: onDisk{folder(path)}, name: filepath.Base(path)}, err
 	}
-	name, revision, _ := strings.Cut(name, "@")
+	name, own, _ := strings.Cut(name, "@")
 	if !hub.IsName(name) {
-		return errors.New("it is not a folder, a hub name (owner/name) or random:SHAPE")
+		return files{}, errors.New("it is not a folder, a hub name (owner/name) or random:SHAPE")
 	}
-	repo, err := hub.Open(ctx, name, revision)
+	repo, err := hub.Open(ctx, name, cmp.Or(own, revision))
 	if err != nil {
-		return err
+		return files{}, err
 	}
-	c.source, c.Name, c.Revision = onDisk{repo}, name, repo.Commit
+	return files{onDisk{repo}, name, repo.Commit}, nil
+}
+
+// has downloads the file, if it is on the hub.
+func (f files) has(ctx context.Context, name string) bool {
+	disk, ok := f.source.(onDisk)
+	if !ok {
+		return false
+	}
+	_, err := disk.Path(ctx, name, nil)
+	return err == nil
+}
+
+func (f files) addTo(ctx context.Context, shards *checkpoint.Shards, name string, progress func(file string, done, total int64)) error {
+	path, err := f.source.(onDisk).Path(ctx, name, progress)
+	if err == nil {
+		err = shards.Add(path)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
 	return nil
 }
 
 // read gives a small text file, or nil if the checkpoint has none of that name.
-func (c *Checkpoint) read(ctx context.Context, name string) ([]byte, error) {
-	data, err := c.source.Read(ctx, name)
+func (f files) read(ctx context.Context, name string) ([]byte, error) {
+	data, err := f.Read(ctx, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -96,8 +122,8 @@ func (c *Checkpoint) read(ctx context.Context, name string) ([]byte, error) {
 }
 
 // readJSON leaves into alone if the checkpoint has no such file.
-func (c *Checkpoint) readJSON(ctx context.Context, name string, into any) error {
-	data, err := c.read(ctx, name)
+func (f files) readJSON(ctx context.Context, name string, into any) error {
+	data, err := f.read(ctx, name)
 	if data == nil {
 		return err
 	}

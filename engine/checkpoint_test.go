@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -72,6 +73,72 @@ func TestCheckpointIsTheSameHoweverSaved(t *testing.T) {
 	}
 }
 
+func (d *draft) rename(change func(name string) string) {
+	renamed := map[string]draftTensor{}
+	for name, tensor := range d.tensors {
+		renamed[change(name)] = tensor
+	}
+	d.tensors = renamed
+}
+
+// wrapGemma turns a text model into a multimodal checkpoint, whose names have the prefix in place of "model.".
+func wrapGemma(prefix string) func(*draft) {
+	return func(d *draft) {
+		d.rename(func(name string) string { return strings.Replace(name, "model.", prefix, 1) })
+		d.tensors["vision_tower.vision_model.head.weight"] = draftTensor{kernels.F32, []int{1, 1, 1}, make([]byte, 4)}
+		text := d.files["config.json"]
+		delete(text, "rope_parameters")
+		text["rope_scaling"] = jsonObject{"rope_type": "linear", "factor": 8}
+		d.files["config.json"] = jsonObject{"model_type": "gemma3", "architectures": []string{"Gemma3ForConditionalGeneration"}, "text_config": text}
+	}
+}
+
+func TestEveryLayoutOfTheSameWeightsIsOneModel(t *testing.T) {
+	backend := newCPU(t, 1)
+	for name, c := range map[string]struct {
+		shape  string
+		change func(*draft)
+	}{
+		"multimodal, as published":         {"tiny-gemma3", wrapGemma("language_model.model.")},
+		"multimodal, as in memory":         {"tiny-gemma3", wrapGemma("model.language_model.")},
+		"a tied matrix stored as the head": {"tiny-qwen3", func(d *draft) { d.rename(strings.NewReplacer("model.embed_tokens", "lm_head").Replace) }},
+		"experts in one array": {"tiny-qwen3-moe", func(d *draft) {
+			const prefix = "model.layers.0.mlp.experts."
+			arrays := map[string][]byte{}
+			for expert := range 8 {
+				for _, module := range [][2]string{{"gate_proj", "gate_up_proj"}, {"up_proj", "gate_up_proj"}, {"down_proj", "down_proj"}} {
+					name := fmt.Sprint(prefix, expert, ".", module[0], ".weight")
+					arrays[module[1]] = append(arrays[module[1]], d.tensors[name].data...)
+					delete(d.tensors, name)
+				}
+			}
+			d.tensors[prefix+"gate_up_proj"] = draftTensor{kernels.BF16, []int{8, 2 * 96, 192}, arrays["gate_up_proj"]}
+			d.tensors[prefix+"down_proj"] = draftTensor{kernels.BF16, []int{8, 192, 96}, arrays["down_proj"]}
+			config := d.files["config.json"]
+			config["num_local_experts"] = config["num_experts"]
+			delete(config, "num_experts")
+		}},
+	} {
+		d := newDraft(t, c.shape, jsonObject{"num_hidden_layers": 1, "intermediate_size": 16, "sliding_window_pattern": 1})
+		plain, want := openFetched(t, d.save())
+		c.change(d)
+		other, got := openFetched(t, d.save())
+		wantSame(t, name+": the id", got, want)
+		wantSame(t, name, runOne(t, loadEngine(t, other, backend), shortRequest), runOne(t, loadEngine(t, plain, backend), shortRequest))
+	}
+}
+
+func TestMemoryCountsEveryExpert(t *testing.T) {
+	d := newDraft(t, "tiny-qwen3-moe", jsonObject{"num_hidden_layers": 2, "mlp_only_layers": []int{0}})
+	var want int64
+	for _, tensor := range d.tensors {
+		if len(tensor.shape) == 2 {
+			want += int64(len(tensor.data))
+		}
+	}
+	wantSame(t, "the weights' bytes", d.load(newCPU(t, 1)).Memory().Weights, want)
+}
+
 func TestCheckpointIDFollowsEveryChange(t *testing.T) {
 	seen := map[string]string{}
 	for name, change := range map[string]func(*draft){
@@ -131,20 +198,26 @@ func TestOpenRefusesConfigsThatItWouldGetWrong(t *testing.T) {
 	d.shards = 0 // Open must not need the weights
 	config := d.files["config.json"]
 	for cause, changes := range map[string]jsonObject{
-		`"qwen3_moe" is not supported`: {"model_type": "qwen3_moe"},
-		`RoPE type "yarn"`:             {"rope_scaling": jsonObject{"rope_type": "yarn", "factor": 4}},
-		"short_factor":                 {"rope_scaling": jsonObject{"type": "longrope", "short_factor": []int{1}}},
-		"partial_rotary_factor":        {"partial_rotary_factor": 0.75},
-		`"linear_attention"`:           {"layer_types": []string{"linear_attention"}},
-		"attention_bias":               {"attention_bias": true},
-		"mlp_bias":                     {"mlp_bias": true},
-		`activation "relu"`:            {"hidden_act": "relu"},
-		"quantised":                    {"quantization_config": jsonObject{"quant_method": "awq"}},
-		"num_hidden_layers is":         {"num_hidden_layers": 1 << 40},
-		"num_attention_heads is 0":     {"num_attention_heads": 0},
-		"does not divide":              {"num_key_value_heads": 3},
-		"hidden_size":                  {"hidden_size": "wide"},
-		"the vocab_size":               {"vocab_size": 100},
+		`"mixtral" is not supported`: {"model_type": "mixtral"},
+		"does not generate text":     {"architectures": []string{"Qwen3ForSequenceClassification"}},
+		"num_experts_per_tok is 8":   {"model_type": "qwen3_moe", "num_experts": 4},
+		"a multiple of 16":           {"head_dim": 72},
+		"is_causal":                  {"is_causal": false},
+		"by layer type":              {"rope_parameters": jsonObject{"full_attention": jsonObject{}}},
+		"no text_config":             {"model_type": "gemma3"},
+		`RoPE type "dynamic"`:        {"rope_scaling": jsonObject{"rope_type": "dynamic", "factor": 4}},
+		"short_factor":               {"rope_scaling": jsonObject{"type": "longrope", "short_factor": []int{1}}},
+		"partial_rotary_factor":      {"partial_rotary_factor": 0.75},
+		`"linear_attention"`:         {"layer_types": []string{"linear_attention"}},
+		"attention_bias":             {"attention_bias": true},
+		"mlp_bias":                   {"mlp_bias": true},
+		`activation "relu"`:          {"hidden_act": "relu"},
+		"quantised":                  {"quantization_config": jsonObject{"quant_method": "awq"}},
+		"num_hidden_layers is":       {"num_hidden_layers": 1 << 40},
+		"num_attention_heads is 0":   {"num_attention_heads": 0},
+		"does not divide":            {"num_key_value_heads": 3},
+		"hidden_size":                {"hidden_size": "wide"},
+		"the vocab_size":             {"vocab_size": 100},
 	} {
 		d.files["config.json"] = maps.Clone(config)
 		maps.Copy(d.files["config.json"], changes)
@@ -169,14 +242,6 @@ func TestOpenRefusesBadNames(t *testing.T) {
 
 func TestDamagedCheckpointsFailByName(t *testing.T) {
 	const norm, pointer = "model.norm.weight", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"
-	fetch := func(dir string) error {
-		c, err := Open(t.Context(), dir)
-		if err == nil {
-			defer c.Close()
-			_, err = c.Fetch(t.Context(), nil)
-		}
-		return err
-	}
 	for cause, damage := range map[string]func(*draft){
 		"no chat template":       func(d *draft) { delete(d.files["tokenizer_config.json"], "chat_template") },
 		"leaves messages out":    func(d *draft) { d.files["tokenizer_config.json"]["chat_template"] = "{{ messages[0].content }}" },
@@ -189,14 +254,14 @@ func TestDamagedCheckpointsFailByName(t *testing.T) {
 		`"model.norm.bias"`:      func(d *draft) { d.tensors["model.norm.bias"] = d.tensors[norm] },
 		`stored as "I8"`:         func(d *draft) { d.tensors[norm] = draftTensor{"I8", []int{192}, make([]byte, 192)} },
 		"do not fit its shape":   func(d *draft) { d.tensors[norm] = draftTensor{kernels.BF16, []int{192}, make([]byte, 2)} },
-		"differs from the embedding": func(d *draft) {
+		"set tie_word_embeddings to false": func(d *draft) {
 			embedding := d.tensors["model.embed_tokens.weight"]
 			d.tensors["lm_head.weight"] = draftTensor{kernels.BF16, embedding.shape, make([]byte, len(embedding.data))}
 		},
 	} {
 		d := smallDraft(t, "tiny-qwen3")
 		damage(d)
-		wantRefusal(t, fetch(d.save()), cause)
+		wantRefusal(t, fetchError(t, d.save()), cause)
 	}
 
 	d := smallDraft(t, "tiny-qwen3")
@@ -219,7 +284,7 @@ func TestDamagedCheckpointsFailByName(t *testing.T) {
 	} {
 		dir := d.save()
 		noError(t, c.damage(filepath.Join(dir, c.file)))
-		wantRefusal(t, fetch(dir), c.file+": "+c.cause)
+		wantRefusal(t, fetchError(t, dir), c.file+": "+c.cause)
 	}
 }
 

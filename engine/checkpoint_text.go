@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,17 +14,21 @@ import (
 
 // openText reads all that concerns text: the tokenizer, the chat template and the special tokens.
 func (c *Checkpoint) openText(ctx context.Context) error {
-	var settings tokenizer.Settings
-	for _, name := range []string{"special_tokens_map.json", "tokenizer_config.json"} {
-		if err := c.readJSON(ctx, name, &settings); err != nil {
-			return err
-		}
-	}
-	file, err := c.read(ctx, "chat_template.jinja")
+	settings, template, err := c.base.readSettings(ctx)
 	if err != nil {
 		return err
 	}
-	template := settings.Source(file)
+	// An adapter is often saved with the tokenizer and template that it was trained with.
+	if c.Base != "" {
+		own, ownTemplate, err := c.named.readSettings(ctx)
+		if err != nil {
+			return err
+		}
+		if own.EOS != "" {
+			settings = own
+		}
+		template = cmp.Or(ownTemplate, template)
+	}
 	if template == "" {
 		return errors.New("it has no chat template; use the model's instruct version, or put a chat_template.jinja in its folder")
 	}
@@ -54,8 +59,21 @@ func (c *Checkpoint) openText(ctx context.Context) error {
 	return nil
 }
 
+func (f files) readSettings(ctx context.Context) (settings tokenizer.Settings, template string, err error) {
+	for _, name := range []string{"special_tokens_map.json", "tokenizer_config.json"} {
+		if err := f.readJSON(ctx, name, &settings); err != nil {
+			return settings, "", err
+		}
+	}
+	file, err := f.read(ctx, "chat_template.jinja")
+	return settings, settings.Source(file), err
+}
+
 func (c *Checkpoint) openTokenizer(ctx context.Context) error {
-	data, err := c.read(ctx, "tokenizer.json")
+	data, err := c.named.read(ctx, "tokenizer.json")
+	if data == nil && err == nil {
+		data, err = c.base.read(ctx, "tokenizer.json")
+	}
 	if err != nil {
 		return err
 	}
@@ -98,7 +116,7 @@ func (c *Checkpoint) findStops(ctx context.Context, texts ...string) error {
 		var file struct {
 			Stops tokenIDs `json:"eos_token_id"`
 		}
-		if err := c.readJSON(ctx, name, &file); err != nil {
+		if err := c.base.readJSON(ctx, name, &file); err != nil {
 			return err
 		}
 		c.stops = append(c.stops, file.Stops...)

@@ -70,7 +70,7 @@ func drawRequests(t *rapid.T, c *Checkpoint, most int) []Request {
 }
 
 func TestBitsDependOnTheRequestAlone(t *testing.T) {
-	for _, shape := range []string{"tiny-qwen3", "tiny-gemma2"} {
+	for _, shape := range []string{"tiny-qwen3-moe", "tiny-gemma2"} {
 		t.Run(shape, func(t *testing.T) {
 			c, _ := openFetched(t, narrowDraft(t, shape).save())
 			backends := []kernels.Backend{newCPU(t, 1), newCPU(t, 2), newCPU(t, 3)}

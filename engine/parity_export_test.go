@@ -8,7 +8,7 @@ import (
 
 var exportDir = flag.String("export", "", "write the parity checkpoints into this folder, for testdata/record.py")
 
-// parityModels are the five families, and variants in which an option that real models have only
+// parityModels are the families, and variants in which an option that real models have only
 // at great lengths or sizes shows within a few dozen tokens.
 var parityModels = []struct {
 	name, shape string
@@ -41,6 +41,48 @@ var parityModels = []struct {
 		"rope_type": "llama3", "rope_theta": 1e3, "factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0,
 		"original_max_position_embeddings": 64,
 	}}},
+	{"gemma3", "tiny-gemma3", jsonObject{"num_hidden_layers": 3, "sliding_window_pattern": 3}},
+	{"olmo2", "tiny-olmo2", jsonObject{"num_hidden_layers": 2}},
+	// As published: YaRN in the layers that attend fully, and in no other.
+	{"olmo3", "tiny-olmo3", jsonObject{
+		"num_hidden_layers": 4, "rope_theta": 500000,
+		"rope_scaling": jsonObject{"rope_type": "yarn", "factor": 8.0, "original_max_position_embeddings": 256, "attention_factor": 1.4},
+	}},
+	{"smollm3", "tiny-smollm3", jsonObject{"num_hidden_layers": 2, "no_rope_layer_interval": 2}},
+	{"mistral", "tiny-mistral", jsonObject{"num_hidden_layers": 2}},
+	{"phi4-mini", "tiny-phi4", jsonObject{
+		"num_hidden_layers": 2, "max_position_embeddings": 131072, "original_max_position_embeddings": 4096,
+		"rope_scaling": jsonObject{"type": "longrope", "short_factor": count(1, 24), "long_factor": count(9, 24)},
+	}},
+	{"qwen3-yarn", "tiny-qwen3", jsonObject{"num_hidden_layers": 2, "rope_parameters": jsonObject{
+		"rope_type": "yarn", "rope_theta": 1e3, "factor": 4.0, "original_max_position_embeddings": 64, "beta_fast": 4, "truncate": false,
+	}}},
+	{"qwen3-moe", "tiny-qwen3-moe", jsonObject{"num_hidden_layers": 2}},
+	{"qwen3-moe-part-dense", "tiny-qwen3-moe", jsonObject{"num_hidden_layers": 2, "mlp_only_layers": []int{0}, "norm_topk_prob": false}},
+	{"llama-lora", "tiny-llama", jsonObject{"num_hidden_layers": 2, "tie_word_embeddings": true}},
+	{"phi4-lora", "tiny-phi4", jsonObject{"num_hidden_layers": 2}},
+}
+
+// parityAdapters lie beside the weights of the models of those names.
+var parityAdapters = map[string]func(*draft){
+	"llama-lora": func(d *draft) {
+		d.adapt(jsonObject{
+			"r": 4, "lora_alpha": 6, "modules_to_save": []string{"lm_head"},
+			"rank_pattern": jsonObject{"v_proj": 3}, "alpha_pattern": jsonObject{`layers\.1\..*up_proj`: 11},
+		}, map[string]int{"q_proj": 4, "v_proj": 3, "o_proj": 4, "up_proj": 4, "down_proj": 4})
+		d.adapter[peftPrefix+"lm_head.weight"] = d.random("head", d.tensors["model.embed_tokens.weight"].shape...)
+	},
+	"phi4-lora": func(d *draft) {
+		d.adapt(jsonObject{"r": 8, "lora_alpha": 4, "use_rslora": true}, map[string]int{"qkv_proj": 8, "gate_up_proj": 8})
+	},
+}
+
+func parityDraft(t *testing.T, name, shape string, changes jsonObject) *draft {
+	d := newDraft(t, shape, changes)
+	if adapt := parityAdapters[name]; adapt != nil {
+		adapt(d)
+	}
+	return d
 }
 
 func TestExportParityModels(t *testing.T) {
@@ -48,6 +90,6 @@ func TestExportParityModels(t *testing.T) {
 		t.Skip("only testdata/record.py needs this")
 	}
 	for _, model := range parityModels {
-		newDraft(t, model.shape, model.changes).saveIn(filepath.Join(*exportDir, model.name))
+		parityDraft(t, model.name, model.shape, model.changes).saveIn(filepath.Join(*exportDir, model.name))
 	}
 }

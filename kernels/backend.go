@@ -40,10 +40,13 @@ type Backend interface {
 	Embed(dst Buffer, table Matrix, tokens []int32, scale float32)
 	// MatMul sets the first rows of the Float32 buffer dst to src times the transposed weights.
 	MatMul(dst, src Buffer, weights Matrix, rows int)
+	Adapt(op Adapt)
 	Residual(op Residual)
+	Normalise(op Normalise)
 	Rotate(op Rotate)
 	Attend(op Attend)
 	Gate(op Gate)
+	Mix(op Mix)
 	// Sample waits for all queued work and returns one Outcome per draw.
 	Sample(op Sample) ([]Outcome, error)
 
@@ -102,7 +105,13 @@ type Matrix interface {
 // from i*PageSize on.
 const PageSize = 16
 
-// CacheShape is the size of a key-value cache. HeadSize is a multiple of 16, at most 256.
+// A head's size is a multiple of HeadSizeStep, up to MaxHeadSize.
+const (
+	HeadSizeStep = 16
+	MaxHeadSize  = 256
+)
+
+// CacheShape is the size of a key-value cache.
 type CacheShape struct {
 	Layers, Pages, KVHeads, HeadSize int
 }

@@ -1,5 +1,14 @@
 package kernels
 
+// Adapt adds a low-rank product to a MatMul's: Src times the transposed Narrow, rounded as an
+// operand, times the transposed Widen.
+type Adapt struct {
+	Rows          int
+	Dst           Buffer // Float32, updated in place
+	Src           Buffer // Operand
+	Narrow, Widen Matrix
+}
+
 // Residual updates the residual stream between two sublayers: it adds, edits, measures and norms.
 //
 // The norm of x with weights w is w * x / sqrt(mean(x²) + Epsilon). Where the sum of squares is not
@@ -18,7 +27,7 @@ type Residual struct {
 	Gauges   []Gauge // sorted by row, at most one a row
 	Readings Buffer  // Float32, GaugeWidth wide, updated in place; may be nil without gauges
 
-	Norm    Buffer // one row of weights
+	Norm    Buffer // one row of weights, or nil to hand the stream on as it is
 	Normed  Buffer // Operand: the normed stream
 	Epsilon float32
 }
@@ -55,6 +64,15 @@ const (
 	DotAfter             // its dot product with the direction, after them
 	GaugeWidth
 )
+
+// Normalise norms a stretch of each row's columns, as Residual norms a whole row.
+type Normalise struct {
+	Rows    int
+	Values  Buffer // Float32, updated in place
+	First   int    // column
+	Weights Buffer // one row, as wide as the stretch
+	Epsilon float32
+}
 
 // Rotate prepares attention. In each row it adds the bias, norms each query and key head, turns
 // them by the row's position, and stores the key and value at that position in the cache.
@@ -104,6 +122,27 @@ type Gate struct {
 	Out        Buffer // Operand
 	GateUp     Buffer // Float32, twice as wide as Out: the gate, then up
 	Activation Activation
+}
+
+// Mix sets each row of Out to the weighted sum of what the row's experts make of it.
+// A backend groups the rows by expert, so that it reads each expert's weights once.
+type Mix struct {
+	Rows       int
+	Out        Buffer // Float32
+	In         Buffer // Operand
+	Experts    []Expert
+	Activation Activation
+	// Picks has equally many for each row, row after row. A row picks an expert once at most.
+	Picks []Pick
+}
+
+// Expert is a gated feed-forward layer: MatMul by GateUp, Gate, and MatMul by Down. Those of one Mix have one shape.
+type Expert struct{ GateUp, Down Matrix }
+
+// Pick is an expert's part in a row.
+type Pick struct {
+	Expert int32
+	Weight float32
 }
 
 // Sample computes the logits of some rows and reduces them on the device.

@@ -35,6 +35,13 @@ type Tensor struct {
 	Data       io.ReaderAt
 }
 
+// Slice is some rows of the tensor, from the given row on.
+func (t Tensor) Slice(row, rows int) Tensor {
+	rowBytes := int64(t.Cols * t.Format.Bytes())
+	t.Rows, t.Data = rows, io.NewSectionReader(t.Data, int64(row)*rowBytes, int64(rows)*rowBytes)
+	return t
+}
+
 // ReadRows fills values with whole rows, from the given row on.
 func (t Tensor) ReadRows(values []float32, row int) error {
 	size := t.Format.Bytes()

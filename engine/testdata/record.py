@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """Record what transformers computes on our random checkpoints, for parity_test.go.
 
-Needs go, torch and transformers. Run it again whenever parityModels or the random shapes change.
+Needs go, torch, transformers and peft. Run it again whenever parityModels or the random shapes change.
+Arguments name the models to record; without any, it records all.
 """
 
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import asdict, dataclass, field
@@ -115,7 +117,7 @@ def record(folder: Path) -> dict[str, Any]:
         AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, attn_implementation="eager")
         for dtype in (torch.float32, torch.bfloat16))
     # Gemma's template refuses a system turn.
-    gemma = exact.config.model_type == "gemma2"
+    gemma = exact.config.model_type.startswith("gemma")
     chats = [record_chat(tokenizer, turns) for turns in CONVERSATIONS if not (gemma and turns[0][0] == "system")]
     reply = tokenizer.encode("Yes, I notice a thought", add_special_tokens=False)
 
@@ -132,6 +134,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as export, torch.no_grad():
         subprocess.run(["go", "test", ".", "-run", "TestExportParityModels", "-export", export], cwd=HERE.parent, check=True)
         for folder in sorted(Path(export).iterdir()):
+            if sys.argv[1:] and folder.name not in sys.argv[1:]:
+                continue
             text = json.dumps(record(folder), separators=(",", ":"), ensure_ascii=False)
             # A line for each chat and case.
             text = text.replace('{"messages"', '\n{"messages"').replace('{"name"', '\n{"name"')

@@ -65,7 +65,7 @@ type backend struct {
 	failure error          // kept for the next Read or Sample
 
 	layout  layout
-	scratch struct{ queries, scores, shares, sums, hidden, logits, segments buffer }
+	scratch struct{ queries, scores, shares, sums, hidden, logits, segments, gathered, raised, rounded, lowered buffer }
 }
 
 // New starts a backend and its threads.
@@ -101,7 +101,7 @@ func (b *backend) Close() error {
 		b.pool = nil
 	}
 	s := &b.scratch
-	for _, scratch := range []*buffer{&s.queries, &s.scores, &s.shares, &s.sums, &s.hidden, &s.logits, &s.segments} {
+	for _, scratch := range []*buffer{&s.queries, &s.scores, &s.shares, &s.sums, &s.hidden, &s.logits, &s.segments, &s.gathered, &s.raised, &s.rounded, &s.lowered} {
 		scratch.Free()
 	}
 	return nil

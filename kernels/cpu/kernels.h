@@ -25,6 +25,7 @@ typedef struct {
   buffer dst, src;
   const uint32_t *weights;
   int pairs, rows, band_rows, bands;
+  int adds; // to what dst holds
 } matmul_op;
 
 enum { ADD, PROJECT_OUT, CAP, REPLACE };
@@ -48,6 +49,25 @@ typedef struct {
   int delta_rows, push_count, gauge_count;
   float epsilon;
 } residual_op;
+
+// Items: rows.
+typedef struct {
+  buffer values;
+  const float *weights;
+  int first, width;
+  float epsilon;
+} normalise_op;
+
+typedef struct {
+  int32_t row;
+  float weight;
+} portion;
+
+// Items: rows of src, each of which is added to the row of dst that its portion names.
+typedef struct {
+  buffer dst, src;
+  const portion *portions;
+} scatter_op;
 
 // Items: rows.
 typedef struct {
@@ -119,7 +139,7 @@ typedef struct {
 // The kernels, as built for one instruction set.
 typedef struct {
   int operand_bytes, tile_rows, round_flops;
-  task matmul, residual, gate, rotate, attend, reduce, saturate;
+  task matmul, residual, normalise, scatter, gate, rotate, attend, reduce, saturate;
 } variant;
 
 extern const variant portable_variant, avx2_variant, avx512_variant, neon_variant;

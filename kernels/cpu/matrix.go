@@ -107,10 +107,11 @@ func (*backend) Embed(dst kernels.Buffer, table kernels.Matrix, tokens []int32, 
 
 func (b *backend) MatMul(dst, src kernels.Buffer, weights kernels.Matrix, rows int) {
 	m := weights.(*matrix)
-	b.multiply(b.shaped(dst, rows, m.outputs, kernels.Float32), b.shaped(src, rows, m.inputs, kernels.Operand), m, rows)
+	b.multiply(C.matmul_op{dst: b.shaped(dst, rows, m.outputs, kernels.Float32), src: b.shaped(src, rows, m.inputs, kernels.Operand)}, m, rows)
 }
 
-func (b *backend) multiply(dst, src C.buffer, m *matrix, rows int) {
+// multiply fills in the rest of an operation that names its buffers, and runs it.
+func (b *backend) multiply(op C.matmul_op, m *matrix, rows int) {
 	if rows == 0 {
 		return
 	}
@@ -119,8 +120,6 @@ func (b *backend) multiply(dst, src C.buffer, m *matrix, rows int) {
 	tile := int(b.table.tile_rows)
 	bandRows := max(leastTiles*tile, roundUp(ceilDiv(rows, ceilDiv(itemsPerThread*b.threads, m.blocks())), tile))
 	bands := ceilDiv(rows, bandRows)
-	run(b, b.table.matmul, &C.matmul_op{
-		dst: dst, src: src, weights: &m.block(0)[0],
-		pairs: C.int(m.pairs()), rows: C.int(rows), band_rows: C.int(bandRows), bands: C.int(bands),
-	}, m.blocks()*bands, 8*m.pairs()*max(tile, min(rows, bandRows)))
+	op.weights, op.pairs, op.rows, op.band_rows, op.bands = &m.block(0)[0], C.int(m.pairs()), C.int(rows), C.int(bandRows), C.int(bands)
+	run(b, b.table.matmul, &op, m.blocks()*bands, 8*m.pairs()*max(tile, min(rows, bandRows)))
 }

@@ -104,7 +104,7 @@ static void matmul(const void *argument, int begin, int end, int thread) {
     };
     for (int pair = 0; pair < op->pairs; pair += CHUNK) {
       p.in = (const operand *)row_of(op->src, first_row) + 2 * pair;
-      p.pairs = smaller(CHUNK, op->pairs - pair), p.resume = pair > 0;
+      p.pairs = smaller(CHUNK, op->pairs - pair), p.resume = op->adds || pair > 0;
       for (int s = 0; s < MAX_STRIPS; s++, chunk += p.pairs * STRIP) p.strips[s] = chunk;
       p.ahead = (const char *)chunk;
       multiply(&p, rows, strips);

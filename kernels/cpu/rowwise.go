@@ -29,6 +29,15 @@ func (b *backend) Residual(op kernels.Residual) {
 	}, op.Rows, width)
 }
 
+func (b *backend) Normalise(op kernels.Normalise) {
+	width := op.Weights.Width()
+	require(op.First >= 0 && op.First+width <= op.Values.Width(), "a stretch is outside its rows")
+	run(b, b.table.normalise, &C.normalise_op{
+		values: b.shaped(op.Values, op.Rows, op.Values.Width(), kernels.Float32), weights: b.weightsOf(op.Weights, width),
+		first: C.int(op.First), width: C.int(width), epsilon: C.float(op.Epsilon),
+	}, op.Rows, width)
+}
+
 func (b *backend) Gate(op kernels.Gate) {
 	width := op.Out.Width()
 	gate := C.gate_op{out: b.shaped(op.Out, op.Rows, width, kernels.Operand), gate_up: b.shaped(op.GateUp, op.Rows, 2*width, kernels.Float32)}

@@ -1,4 +1,4 @@
-// Residual and Gate, which take each row by itself.
+// The operations that take each row by itself.
 
 INLINE void add_scaled(float *to, const float *from, float scale, int width) {
   for (int i = 0; i < width; i += LANES)
@@ -49,9 +49,26 @@ static void residual(const void *argument, int begin, int end, int thread) {
     }
 
     operand *out = row_of(op->normed, row);
+    if (!op->norm) {
+      for (int i = 0; i < width; i += LANES) store_operands(out + i, load_some(stream + i, width - i), width - i);
+      continue;
+    }
     float scale = norm_scale(stream, width, op->epsilon);
     for (int i = 0; i < width; i += LANES) store_operands(out + i, normed(stream + i, op->norm + i, scale, width - i), width - i);
   }
+}
+
+static void normalise(const void *argument, int begin, int end, int thread) {
+  const normalise_op *op = argument;
+  for (int row = begin, width = op->width; row < end; row++) {
+    float *x = (float *)row_of(op->values, row) + op->first, scale = norm_scale(x, width, op->epsilon);
+    for (int i = 0; i < width; i += LANES) store_some(x + i, normed(x + i, op->weights + i, scale, width - i), width - i);
+  }
+}
+
+static void scatter(const void *argument, int begin, int end, int thread) {
+  const scatter_op *op = argument;
+  for (int i = begin; i < end; i++) add_scaled(row_of(op->dst, op->portions[i].row), row_of(op->src, i), op->portions[i].weight, op->dst.width);
 }
 
 // Both activations are x times a logistic function, since (1 + tanh(u)) / 2 = 1 / (1 + e^(-2u)).

@@ -60,7 +60,7 @@ func (b *backend) sampleGroup(op kernels.Sample, draws []kernels.Draw) []kernels
 		// The padding comes along, since the scratch's own may not be zero.
 		copy(s.hidden.bytes[row*hidden.stride:], hidden.bytes[int(draws[first].Row)*hidden.stride:][:hidden.stride])
 	}
-	b.multiply(logits, gathered, head, rows)
+	b.multiply(C.matmul_op{dst: logits, src: gathered}, head, rows)
 	run(b, b.table.reduce, &C.reduce_op{
 		logits: logits, segments: segments, soft_cap: C.float(op.SoftCap),
 		draws: lend[C.draw](b, reduced), first_draw: lend[C.int32_t](b, firstDraw),

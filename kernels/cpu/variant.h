@@ -34,4 +34,4 @@ PRAGMA(GCC target(TARGET))
 #pragma clang attribute pop
 #endif
 
-const variant VARIANT = {sizeof(operand), TILE_ROWS, ROUND_FLOPS, matmul, residual, gate, rotate, attend, reduce, saturate};
+const variant VARIANT = {sizeof(operand), TILE_ROWS, ROUND_FLOPS, matmul, residual, normalise, scatter, gate, rotate, attend, reduce, saturate};

@@ -44,6 +44,7 @@ type backend struct {
 	places, firstVisits, visits scratch // last from one Begin to the next
 	lists                       [3]scratch
 	gathered, products, words   scratch
+	rounded, lowered            scratch
 }
 
 // New opens a card.
@@ -106,7 +107,7 @@ func (b *backend) Info() kernels.Info {
 func (b *backend) FreeBytes() (int64, error) { return b.queue.FreeBytes() }
 
 func (b *backend) Close() error {
-	for _, s := range append(b.lists[:], b.places, b.firstVisits, b.visits, b.gathered, b.products, b.words) {
+	for _, s := range append(b.lists[:], b.places, b.firstVisits, b.visits, b.gathered, b.products, b.words, b.rounded, b.lowered) {
 		b.queue.Free(s.address)
 	}
 	return b.queue.Close()

@@ -103,9 +103,13 @@ func (b *backend) MatMul(dst, src kernels.Buffer, weights kernels.Matrix, rows i
 }
 
 func (b *backend) multiplyTile(dst driver.Address, stride int, src driver.Address, weights kernels.Matrix) {
+	b.multiplyRows(dst, stride, src, weights, b.tile)
+}
+
+func (b *backend) multiplyRows(dst driver.Address, stride int, src driver.Address, weights kernels.Matrix, rows int) {
 	matrix := weights.(*array)
 	b.queue.Multiply(driver.Product{
 		Dst: dst, Stride: stride, Src: src, Weights: matrix.address,
-		Rows: b.tile, Outputs: matrix.rows, Inputs: matrix.width, BF16: b.bf16,
+		Rows: rows, Outputs: matrix.rows, Inputs: matrix.width, BF16: b.bf16,
 	})
 }

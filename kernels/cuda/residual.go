@@ -27,7 +27,7 @@ func (b *backend) Residual(op kernels.Residual) {
 		b.use(op.Stream, op.Rows, width, floatBytes),
 		b.use(op.Delta, op.DeltaRows, width, floatBytes), op.DeltaRows, b.optional(op.DeltaNorm, width),
 		treatments, pushes, vectors, readings,
-		b.use(op.Norm, 1, width, floatBytes), b.use(op.Normed, op.Rows, width, halfBytes), width, op.Epsilon)
+		b.optional(op.Norm, width), b.use(op.Normed, op.Rows, width, halfBytes), width, op.Epsilon)
 }
 
 // treatments indexes the pushes and gauges by row, so that no block has to search for its own.
@@ -61,6 +61,13 @@ func rowsOf(buffer kernels.Buffer) int {
 		return 0
 	}
 	return buffer.Rows()
+}
+
+func (b *backend) Normalise(op kernels.Normalise) {
+	stride, width := op.Values.Width(), op.Weights.Width()
+	within(b, "column", op.First, stride-width+1)
+	b.queue.Launch("normalise", op.Rows, 1,
+		b.use(op.Values, op.Rows, stride, floatBytes), b.use(op.Weights, 1, width, floatBytes), stride, op.First, width, op.Epsilon)
 }
 
 func (b *backend) Gate(op kernels.Gate) {

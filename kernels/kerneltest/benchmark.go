@@ -27,6 +27,7 @@ func Benchmark(b *testing.B, backend kernels.Backend) {
 	}{
 		{"MatMul/Up", []int{1, 4, 8, 16, 64, 128, 256, 512}, matMulLoad(2*innerWidth, modelWidth)},
 		{"MatMul/Down", []int{1, 8, 64, 256}, matMulLoad(modelWidth, innerWidth)},
+		{"Mix", []int{64, 256, 512}, mixLoad},
 		{"Residual", []int{256}, residualLoad},
 		{"Gate", []int{256}, gateLoad},
 		{"Rotate", []int{256}, attentionLoad(false)},
@@ -78,6 +79,22 @@ func matMulLoad(outputs, inputs int) workload {
 			r.MatMul(dst, src, layers[turn%len(layers)], rows)
 		}, 2 * rows * outputs * inputs
 	}
+}
+
+// mixLoad is a block of Qwen3-30B-A3B, whose rows pick at random.
+func mixLoad(r *rig, rows int) (func(), int) {
+	const experts, perRow, inner = 128, 8, 768
+	op := kernels.Mix{Rows: rows, In: r.buffer(kernels.Operand, r.normal(rows, modelWidth, 1)), Out: r.output(kernels.Float32, rows, modelWidth)}
+	gateUp, down := tensor(kernels.BF16, r.normal(2*inner, modelWidth, 0.02)), tensor(kernels.BF16, r.normal(modelWidth, inner, 0.02))
+	for range experts {
+		op.Experts = append(op.Experts, kernels.Expert{GateUp: r.matrix(gateUp), Down: r.matrix(down)})
+	}
+	for range rows {
+		for _, expert := range r.random.Perm(experts)[:perRow] {
+			op.Picks = append(op.Picks, kernels.Pick{Expert: int32(expert), Weight: 1.0 / perRow})
+		}
+	}
+	return func() { r.Mix(op) }, 2 * rows * perRow * 3 * inner * modelWidth
 }
 
 func residualLoad(r *rig, rows int) (func(), int) {

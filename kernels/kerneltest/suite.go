@@ -18,7 +18,7 @@ type check struct {
 }
 
 func checks() []check {
-	return slices.Concat(memoryChecks(), matMulChecks(), residualChecks(), gateChecks(), attentionChecks(), sampleChecks())
+	return slices.Concat(memoryChecks(), matMulChecks(), residualChecks(), gateChecks(), normChecks(), adaptChecks(), mixChecks(), attentionChecks(), sampleChecks())
 }
 
 // Run checks a backend. Each twin is the same backend set up otherwise, say with more threads, and

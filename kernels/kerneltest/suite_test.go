@@ -18,10 +18,13 @@ type faulty struct {
 	bend func(op any)
 }
 
-func (f faulty) Residual(op kernels.Residual) { f.bend(&op); f.Backend.Residual(op) }
-func (f faulty) Rotate(op kernels.Rotate)     { f.bend(&op); f.Backend.Rotate(op) }
-func (f faulty) Attend(op kernels.Attend)     { f.bend(&op); f.Backend.Attend(op) }
-func (f faulty) Gate(op kernels.Gate)         { f.bend(&op); f.Backend.Gate(op) }
+func (f faulty) Residual(op kernels.Residual)   { f.bend(&op); f.Backend.Residual(op) }
+func (f faulty) Rotate(op kernels.Rotate)       { f.bend(&op); f.Backend.Rotate(op) }
+func (f faulty) Attend(op kernels.Attend)       { f.bend(&op); f.Backend.Attend(op) }
+func (f faulty) Mix(op kernels.Mix)             { f.bend(&op); f.Backend.Mix(op) }
+func (f faulty) Adapt(op kernels.Adapt)         { f.bend(&op); f.Backend.Adapt(op) }
+func (f faulty) Normalise(op kernels.Normalise) { f.bend(&op); f.Backend.Normalise(op) }
+func (f faulty) Gate(op kernels.Gate)           { f.bend(&op); f.Backend.Gate(op) }
 
 func (f faulty) Sample(op kernels.Sample) ([]kernels.Outcome, error) {
 	f.bend(&op)
@@ -60,6 +63,9 @@ func TestSelfCheckCatchesSmallFaults(t *testing.T) {
 		"Attention scaled 3% high":       bending(func(op *kernels.Attend) { op.Scale *= 1.03 }),
 		"Attention in the wrong layer":   bending(func(op *kernels.Attend) { op.Layer = 0 }),
 		"Gate with one activation":       bending(func(op *kernels.Gate) { op.Activation = kernels.SiLU }),
+		"Mix with one activation":        bending(func(op *kernels.Mix) { op.Activation = kernels.SiLU }),
+		"Adapt without its last row":     bending(func(op *kernels.Adapt) { op.Rows-- }),
+		"Normalise without epsilon":      bending(func(op *kernels.Normalise) { op.Epsilon = 0 }),
 		"Sample without its cap":         bending(func(op *kernels.Sample) { op.SoftCap = 0 }),
 		"Sample with a biased draw": bending(func(op *kernels.Sample) {
 			op.Draws = append([]kernels.Draw(nil), op.Draws...)

@@ -153,6 +153,26 @@ func (p *Profiler) Residual(op kernels.Residual) {
 	p.Backend.Residual(op)
 }
 
+// Adapt implements kernels.Backend.
+func (p *Profiler) Adapt(op kernels.Adapt) {
+	defer p.since(time.Now(), products)
+	p.flops[products] += productFLOPs(op.Narrow, op.Rows) + productFLOPs(op.Widen, op.Rows)
+	p.Backend.Adapt(op)
+}
+
+// Mix implements kernels.Backend.
+func (p *Profiler) Mix(op kernels.Mix) {
+	defer p.since(time.Now(), products)
+	p.flops[products] += productFLOPs(op.Experts[0].GateUp, len(op.Picks)) + productFLOPs(op.Experts[0].Down, len(op.Picks))
+	p.Backend.Mix(op)
+}
+
+// Normalise implements kernels.Backend.
+func (p *Profiler) Normalise(op kernels.Normalise) {
+	defer p.since(time.Now(), residual)
+	p.Backend.Normalise(op)
+}
+
 // Rotate implements kernels.Backend.
 func (p *Profiler) Rotate(op kernels.Rotate) {
 	defer p.since(time.Now(), rotation)

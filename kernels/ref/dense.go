@@ -62,7 +62,7 @@ func (*backend) MatMul(dst, src kernels.Buffer, weights kernels.Matrix, rows int
 	}
 }
 
-func (*backend) Residual(op kernels.Residual) {
+func (b *backend) Residual(op kernels.Residual) {
 	delta := make([]float32, op.Stream.Width())
 	for i := range op.DeltaRows {
 		copy(delta, row(op.Delta, i))
@@ -86,7 +86,17 @@ func (*backend) Residual(op kernels.Residual) {
 		}
 	}
 	for i := range op.Rows {
-		norm(row(op.Normed, i), row(op.Stream, i), row(op.Norm, 0), op.Epsilon)
+		copy(row(op.Normed, i), row(op.Stream, i))
+	}
+	if op.Norm != nil {
+		b.Normalise(kernels.Normalise{Rows: op.Rows, Values: op.Normed, Weights: op.Norm, Epsilon: op.Epsilon})
+	}
+}
+
+func (*backend) Normalise(op kernels.Normalise) {
+	for i := range op.Rows {
+		stretch := row(op.Values, i)[op.First:][:op.Weights.Width()]
+		norm(stretch, stretch, row(op.Weights, 0), op.Epsilon)
 	}
 }
 

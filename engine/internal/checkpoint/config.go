@@ -6,19 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"beastdb/kernels"
 )
 
-// Limits far past any published model, so that a damaged config cannot exhaust memory.
-const (
-	maxLayers   = 1 << 10
-	maxHeadSize = 1 << 12
-	maxSize     = 1 << 24
-)
-
 // fields is config.json as transformers 4 or 5 writes it. A pointer may be null, which means "off".
 type fields struct {
+	family
+	unsupported
+
 	Family       string `json:"model_type"`
 	Layers       int    `json:"num_hidden_layers"`
 	Width        int    `json:"hidden_size"`
@@ -38,73 +35,79 @@ type fields struct {
 	AttentionSoftCap *float32 `json:"attn_logit_softcapping"`
 	LogitSoftCap     *float32 `json:"final_logit_softcapping"`
 
-	Window      *int     `json:"sliding_window"`
-	UseWindow   bool     `json:"use_sliding_window"`
-	FullLayers  int      `json:"max_window_layers"`
-	LayerTypes  []string `json:"layer_types"`
-	ropeOptions          // transformers 4 keeps some of them at the top
-	Scaling     *rope    `json:"rope_scaling"`
-	Rope        *rope    `json:"rope_parameters"`
+	Window        *int     `json:"sliding_window"`
+	UseWindow     bool     `json:"use_sliding_window"`
+	FullLayers    int      `json:"max_window_layers"`
+	WindowPattern int      `json:"sliding_window_pattern"`
+	LayerTypes    []string `json:"layer_types"`
 
-	AttentionBias   bool           `json:"attention_bias"`
-	FeedForwardBias bool           `json:"mlp_bias"`
-	Interleaved     bool           `json:"rope_interleaved"`
-	Bidirectional   bool           `json:"use_bidirectional_attention"`
-	Quantisation    map[string]any `json:"quantization_config"`
-	MLXQuantisation map[string]any `json:"quantization"`
+	ropeOptions            // transformers 4 keeps some of them at the top
+	Scaling        *rope   `json:"rope_scaling"`
+	Rope           *rope   `json:"rope_parameters"`
+	LocalTheta     float64 `json:"rope_local_base_freq"`
+	Turns          []int   `json:"no_rope_layers"` // 1 where a layer does have RoPE
+	NoRopeInterval int     `json:"no_rope_layer_interval"`
+
+	Experts           int   `json:"num_experts"`
+	LocalExperts      *int  `json:"num_local_experts"` // its name in transformers 5
+	ExpertsPerToken   int   `json:"num_experts_per_tok"`
+	ExpertFeedForward int   `json:"moe_intermediate_size"`
+	Renormalise       bool  `json:"norm_topk_prob"`
+	SparseStep        int   `json:"decoder_sparse_step"`
+	DenseLayers       []int `json:"mlp_only_layers"`
 }
 
-// defaults are what transformers assumes where a family's config is silent.
-func defaults(family string) (fields, error) {
-	f := fields{Epsilon: 1e-6, Activation: "silu"}
-	switch family {
-	case "llama":
-		f.MaxPositions = 2048
-	case "qwen2":
-		f.MaxPositions, f.Window, f.FullLayers = 32768, new(4096), 28
-	case "qwen3":
-		f.MaxPositions, f.Window, f.FullLayers, f.HeadSize = 32768, new(4096), 28, 128
-	case "phi3":
-		f.MaxPositions, f.Epsilon = 4096, 1e-5
-	case "gemma2":
-		f.MaxPositions, f.Window, f.HeadSize, f.QueryScalar, f.Tied = 8192, new(4096), 256, 256, true
-		f.AttentionSoftCap, f.LogitSoftCap = new(float32(50)), new(float32(30))
-		f.GemmaActivation = "gelu_pytorch_tanh"
-	default:
-		return f, fmt.Errorf("model_type %q is not supported; the families are gemma2, llama, phi3, qwen2 and qwen3", family)
+// readFields lays a config over its family's defaults. Of a multimodal Gemma 3, it takes the text model.
+func readFields(data []byte) (f fields, err error) {
+	var outer struct {
+		unsupported
+		Family string          `json:"model_type"`
+		Text   json.RawMessage `json:"text_config"`
+		Tied   *bool           `json:"tie_word_embeddings"`
 	}
-	return f, nil
+	if err := json.Unmarshal(data, &outer); err != nil {
+		return f, err
+	}
+	multimodal := outer.Family == "gemma3"
+	if multimodal {
+		if outer.Text == nil {
+			return f, errors.New("it has no text_config")
+		}
+		outer.Family, data = "gemma3_text", outer.Text
+	}
+	f = fields{Epsilon: 1e-6, Activation: "silu", Family: outer.Family}
+	known, err := familyOf(outer.Family)
+	if err != nil {
+		return f, err
+	}
+	if err := errors.Join(json.Unmarshal([]byte("{"+known.defaults+"}"), &f), json.Unmarshal(data, &f)); err != nil {
+		return f, err
+	}
+	f.family, f.Family = known, outer.Family
+	if multimodal {
+		// transformers goes by the outer config here, and caps no logits.
+		f.Tied, f.LogitSoftCap = outer.Tied == nil || *outer.Tied, nil
+	}
+	f.KVHeads = cmp.Or(f.KVHeads, f.Heads)
+	f.HeadSize = cmp.Or(f.HeadSize, f.Width/max(f.Heads, 1))
+	f.Experts = *cmp.Or(f.LocalExperts, &f.Experts)
+	return f, cmp.Or(outer.refusal(f.Layout), f.refusal(f.Layout), f.checkSizes())
 }
 
 // ParseConfig reads config.json. The description that it also returns goes into a checkpoint's id:
 // it is the same however the config is spelt, and its wording must never change.
 func ParseConfig(data []byte) (c Config, description string, err error) {
-	var head struct {
-		Family string `json:"model_type"`
-	}
-	if err := json.Unmarshal(data, &head); err != nil {
-		return c, "", err
-	}
-	f, err := defaults(head.Family)
+	f, err := readFields(data)
 	if err != nil {
 		return c, "", err
 	}
-	if err := json.Unmarshal(data, &f); err != nil {
-		return c, "", err
-	}
-	f.KVHeads = cmp.Or(f.KVHeads, f.Heads)
-	f.HeadSize = cmp.Or(f.HeadSize, f.Width/max(f.Heads, 1))
-	if err := cmp.Or(f.checkFeatures(), f.checkSizes()); err != nil {
-		return c, "", err
-	}
-
 	c = Config{
-		Family: f.Family, Layers: f.Layers, Width: f.Width, FeedForward: f.FeedForward,
-		Heads: f.Heads, KVHeads: f.KVHeads, HeadSize: f.HeadSize, Vocabulary: f.Vocabulary,
+		Family: f.Family, Layout: f.Layout, Layers: f.Layers, Width: f.Width, FeedForward: f.FeedForward,
+		Heads: f.Heads, KVHeads: f.KVHeads, HeadSize: f.HeadSize, Vocabulary: f.Vocabulary, MaxPositions: f.MaxPositions,
 		Epsilon: f.Epsilon, Tied: f.Tied, EmbeddingScale: 1, AttentionScale: float32(1 / math.Sqrt(float64(f.HeadSize))),
 	}
 	activation := f.Activation
-	if f.Family == "gemma2" {
+	if f.gemma {
 		activation = f.GemmaActivation
 		c.EmbeddingScale = float32(math.Sqrt(float64(f.Width)))
 		c.AttentionScale = float32(1 / math.Sqrt(f.QueryScalar))
@@ -118,93 +121,64 @@ func ParseConfig(data []byte) (c Config, description string, err error) {
 	default:
 		return c, "", fmt.Errorf("the activation %q is not supported", activation)
 	}
-	rotary, err := f.rotary(&c)
+	sliding, err := f.slidingLayers()
 	if err != nil {
 		return c, "", err
 	}
-	if c.Windows, err = f.windows(c.MaxPositions); err != nil {
+	rotary, err := f.rotaries(&c, sliding)
+	if err != nil {
 		return c, "", err
 	}
-	return c, fmt.Sprintln(c.Family, c.Layers, c.Width, c.FeedForward, c.Heads, c.KVHeads, c.HeadSize, c.Vocabulary,
-		c.Epsilon, activation, c.AttentionScale, c.AttentionSoftCap, c.LogitSoftCap, c.Windows, c.Tied, rotary), nil
-}
-
-func (f *fields) checkFeatures() error {
-	if f.Quantisation != nil || f.MLXQuantisation != nil {
-		return errors.New("the checkpoint is quantised, which changes the activations under study; use the original weights")
-	}
-	for _, feature := range []struct {
-		key string
-		on  bool
-	}{
-		{"attention_bias", f.AttentionBias && f.Family != "qwen2"},
-		{"mlp_bias", f.FeedForwardBias},
-		{"rope_interleaved", f.Interleaved},
-		{"use_bidirectional_attention", f.Bidirectional},
-	} {
-		if feature.on {
-			return fmt.Errorf("%s is not supported", feature.key)
+	c.Windows = make([]int, f.Layers)
+	for layer, slides := range sliding {
+		if slides && f.window() < c.MaxPositions {
+			c.Windows[layer] = f.window()
 		}
 	}
-	return nil
+	description = fmt.Sprintln(c.Family, c.Layers, c.Width, c.FeedForward, c.Heads, c.KVHeads, c.HeadSize, c.Vocabulary,
+		c.Epsilon, activation, c.AttentionScale, c.AttentionSoftCap, c.LogitSoftCap, c.Windows, c.Tied, rotary)
+	if c.Mixture = f.mixture(); c.Mixture.Layers != nil {
+		m := c.Mixture
+		description += fmt.Sprintln("experts", m.Layers, m.Experts, m.PerToken, m.FeedForward, m.Renormalise)
+	}
+	return c, description, nil
 }
 
-func (f *fields) checkSizes() error {
-	for _, size := range []struct {
-		key         string
-		value, most int
-	}{
-		{"num_hidden_layers", f.Layers, maxLayers},
-		{"hidden_size", f.Width, maxSize},
-		{"intermediate_size", f.FeedForward, maxSize},
-		{"num_attention_heads", f.Heads, maxSize},
-		{"num_key_value_heads", f.KVHeads, f.Heads},
-		{"head_dim", f.HeadSize, maxHeadSize},
-		{"vocab_size", f.Vocabulary, maxSize},
-		{"max_position_embeddings", f.MaxPositions, math.MaxInt32},
-	} {
-		if size.value < 1 || size.value > size.most {
-			return fmt.Errorf("%s is %d, but must be from 1 to %d", size.key, size.value, size.most)
-		}
+func (f *fields) window() int {
+	if f.slides == nil || f.optIn && !f.UseWindow {
+		return 0
 	}
-	switch {
-	case f.Heads%f.KVHeads != 0:
-		return fmt.Errorf("num_key_value_heads is %d, which does not divide the %d attention heads", f.KVHeads, f.Heads)
-	case f.HeadSize%2 != 0:
-		return fmt.Errorf("head_dim is %d, but must be even", f.HeadSize)
-	case f.Epsilon <= 0:
-		return errors.New("rms_norm_eps must be positive")
-	case f.Family == "gemma2" && f.QueryScalar <= 0:
-		return errors.New("query_pre_attn_scalar must be positive")
-	}
-	return nil
+	return max(0, orZero(f.Window))
 }
 
-func (f *fields) windows(maxPositions int) ([]int, error) {
-	if f.LayerTypes != nil && len(f.LayerTypes) != f.Layers {
-		return nil, fmt.Errorf("layer_types lists %d layers of %d", len(f.LayerTypes), f.Layers)
-	}
-	qwen := f.Family == "qwen2" || f.Family == "qwen3"
-	window := orZero(f.Window)
-	if f.Family == "llama" || qwen && !f.UseWindow {
-		window = 0
-	}
-	windows := make([]int, f.Layers)
-	for layer := range windows {
-		slides := f.Family == "phi3" || f.Family == "gemma2" && layer%2 == 0 || qwen && layer >= f.FullLayers
+func (f *fields) slidingLayers() ([]bool, error) {
+	sliding := make([]bool, f.Layers)
+	for layer := range sliding {
+		sliding[layer] = f.slides != nil && f.slides(f, layer)
 		if f.LayerTypes != nil {
 			kind := f.LayerTypes[layer]
-			if kind != "full_attention" && (kind != "sliding_attention" || window < 1) {
-				return nil, fmt.Errorf("the layer type %q is not supported with a sliding_window of %d", kind, window)
+			if kind != "full_attention" && (kind != "sliding_attention" || f.window() == 0) {
+				return nil, fmt.Errorf("the layer type %q is not supported with a sliding_window of %d", kind, f.window())
 			}
-			// Phi-3 has one window for all layers, whatever the list says.
-			slides = kind == "sliding_attention" || f.Family == "phi3"
-		}
-		if slides && window > 0 && window < maxPositions {
-			windows[layer] = window
+			sliding[layer] = kind == "sliding_attention" || f.oneWindow
 		}
 	}
-	return windows, nil
+	return sliding, nil
+}
+
+func (f *fields) mixes() bool { return f.Family == "qwen3_moe" && f.Experts != 0 }
+
+func (f *fields) mixture() Mixture {
+	m := Mixture{Experts: f.Experts, PerToken: f.ExpertsPerToken, FeedForward: f.ExpertFeedForward, Renormalise: f.Renormalise}
+	for layer := range f.Layers {
+		if f.mixes() && (layer+1)%f.SparseStep == 0 && !slices.Contains(f.DenseLayers, layer) {
+			m.Layers = append(m.Layers, layer)
+		}
+	}
+	if m.Layers == nil {
+		return Mixture{}
+	}
+	return m
 }
 
 func orZero[T any](p *T) (value T) {

@@ -24,6 +24,11 @@ type digest = [sha256.Size]byte
 // Identify checks that the shards hold just the tensors that c needs, and hashes them with the
 // config's description. How they are ordered or spread over files does not enter the hash.
 func (s *Shards) Identify(ctx context.Context, c Config, description string) (string, error) {
+	// A tied matrix may be stored under either of its names.
+	if _, ok := s.tensors[embeddingName]; !ok && c.Tied && s.tensors[headName].Data != nil {
+		s.tensors[embeddingName] = s.tensors[headName]
+		delete(s.tensors, headName)
+	}
 	used := map[string]kernels.Tensor{}
 	lookup := func(name string, shape ...int) (t kernels.Tensor, err error) {
 		used[name], err = s.Tensor(name, shape...)
@@ -46,22 +51,28 @@ func (s *Shards) Identify(ctx context.Context, c Config, description string) (st
 		}
 	}
 
-	digests, err := s.hash(ctx, slices.Collect(maps.Keys(used)))
-	if err != nil {
-		return "", err
-	}
-	if spareHead {
-		if !slices.Equal(digests[headName], digests[embeddingName]) {
-			return "", errors.New("config.json sets tie_word_embeddings, but lm_head.weight differs from the embedding")
+	return s.remembered(description, func() (string, error) {
+		digests, err := s.hash(ctx, slices.Collect(maps.Keys(used)))
+		if err != nil {
+			return "", err
 		}
-		delete(used, headName)
-	}
+		if spareHead {
+			if !slices.Equal(digests[headName], digests[embeddingName]) {
+				return "", errors.New("lm_head.weight differs from the embedding; to run with it, set tie_word_embeddings to false in config.json")
+			}
+			delete(used, headName)
+		}
+		return s.sum(description, slices.Sorted(maps.Keys(used)), digests), nil
+	})
+}
+
+func (s *Shards) sum(description string, names []string, digests map[string][]digest) string {
 	id := sha256.New()
 	id.Write([]byte(description))
-	for _, name := range slices.Sorted(maps.Keys(used)) {
-		fmt.Fprintf(id, "%s %s %x\n", name, used[name].Format, digests[name])
+	for _, name := range names {
+		fmt.Fprintf(id, "%s %s %x\n", name, s.tensors[name].Format, digests[name])
 	}
-	return fmt.Sprintf("%x", id.Sum(nil)), nil
+	return fmt.Sprintf("%x", id.Sum(nil))
 }
 
 func (s *Shards) hash(ctx context.Context, names []string) (map[string][]digest, error) {

@@ -16,7 +16,7 @@ import (
 // Shards are a checkpoint's open safetensors files. The zero value holds none.
 type Shards struct {
 	files   []*os.File
-	tensors map[string]safetensors.Tensor
+	tensors map[string]safetensors.Tensor // by their plain names
 }
 
 // ShardNames lists the files that model.safetensors.index.json names.
@@ -55,10 +55,12 @@ func (s *Shards) Add(path string) error {
 		s.tensors = map[string]safetensors.Tensor{}
 	}
 	for _, t := range tensors {
-		if _, twice := s.tensors[t.Name]; twice {
-			return fmt.Errorf("%q is in another shard too", t.Name)
+		for name, part := range plainly(t) {
+			if _, twice := s.tensors[name]; twice {
+				return fmt.Errorf("%q is in another shard too", t.Name)
+			}
+			s.tensors[name] = part
 		}
-		s.tensors[t.Name] = t
 	}
 	return err
 }

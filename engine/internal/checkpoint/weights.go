@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"beastdb/kernels"
 )
@@ -17,14 +18,40 @@ type Lookup func(name string, shape ...int) (kernels.Tensor, error)
 
 // Assemble gives each tensor its role. It asks for every tensor that c needs, once, in a fixed order.
 func Assemble(c Config, lookup Lookup) (*Weights, error) {
-	a := assembler{Config: c, lookup: lookup}
-	w := &Weights{Embedding: []kernels.Tensor{a.tensor(embeddingName, c.Vocabulary, c.Width)}}
-	for layer := range c.Layers {
-		w.Blocks = append(w.Blocks, a.block(fmt.Sprintf("model.layers.%d.", layer)))
+	return (&assembler{Config: c, lookup: lookup}).weights()
+}
+
+// assembler keeps the first error, so that the mapping reads as a list.
+type assembler struct {
+	Config
+	lookup Lookup
+	// adapt, unless nil, gives a module's low-rank update, or a zero one.
+	adapt func(m module, inputs int) (update, error)
+	err   error
+}
+
+// A module is a linear layer, as the checkpoint names it.
+type module struct {
+	name    string
+	outputs int
+}
+
+func (a *assembler) weights() (*Weights, error) {
+	w := &Weights{Embedding: []kernels.Tensor{a.tensor(embeddingName, a.Vocabulary, a.Width)}}
+	for layer := range a.Layers {
+		prefix := fmt.Sprintf("model.layers.%d.", layer)
+		b := a.norms(prefix)
+		a.attention(&b, prefix+"self_attn.")
+		if slices.Contains(a.Mixture.Layers, layer) {
+			a.mixture(&b, prefix+"mlp.")
+		} else {
+			a.feedForward(&b, prefix+"mlp.")
+		}
+		w.Blocks = append(w.Blocks, b)
 	}
-	w.FinalNorm = a.norm("model.norm", c.Width)
-	if !c.Tied {
-		w.Head = []kernels.Tensor{a.tensor(headName, c.Vocabulary, c.Width)}
+	w.FinalNorm = a.norm("model.norm", a.Width)
+	if !a.Tied {
+		w.Head = []kernels.Tensor{a.tensor(headName, a.Vocabulary, a.Width)}
 	}
 	if a.err != nil {
 		return nil, a.err
@@ -32,55 +59,93 @@ func Assemble(c Config, lookup Lookup) (*Weights, error) {
 	return w, nil
 }
 
-// assembler keeps the first error, so that the mapping reads as a list.
-type assembler struct {
-	Config
-	lookup Lookup
-	err    error
-}
-
-func (a *assembler) block(prefix string) Block {
-	attention, mlp := prefix+"self_attn.", prefix+"mlp."
-	queries, keys := a.Heads*a.HeadSize, a.KVHeads*a.HeadSize
-	b := Block{AttentionNorm: a.norm(prefix+"input_layernorm", a.Width)}
-
-	if a.Family == "phi3" {
-		b.QKV = a.matrix(attention+"qkv_proj", queries+2*keys, a.Width)
-		b.GateUp = a.matrix(mlp+"gate_up_proj", 2*a.FeedForward, a.Width)
-	} else {
-		for i, name := range []string{"q_proj", "k_proj", "v_proj"} {
-			rows := []int{queries, keys, keys}[i]
-			b.QKV = append(b.QKV, a.matrix(attention+name, rows, a.Width)...)
-			if a.Family == "qwen2" {
-				b.QKVBias = append(b.QKVBias, a.vector(attention+name+".bias", rows)...)
-			}
-		}
-		b.GateUp = append(a.matrix(mlp+"gate_proj", a.FeedForward, a.Width), a.matrix(mlp+"up_proj", a.FeedForward, a.Width)...)
+func (a *assembler) norms(prefix string) (b Block) {
+	norm := func(name string) []float32 { return a.norm(prefix+name+"_layernorm", a.Width) }
+	if !a.NormsOutputs {
+		b.AttentionNorm, b.FeedForwardNorm = norm("input"), norm("post_attention")
+		return b
 	}
-	b.Out = a.matrix(attention+"o_proj", a.Width, queries)
-	b.Down = a.matrix(mlp+"down_proj", a.Width, a.FeedForward)
-
-	if a.Family == "qwen3" {
-		b.QueryNorm, b.KeyNorm = a.norm(attention+"q_norm", a.HeadSize), a.norm(attention+"k_norm", a.HeadSize)
-	}
-	if a.Family == "gemma2" {
-		b.AttentionOutNorm = a.norm(prefix+"post_attention_layernorm", a.Width)
-		b.FeedForwardNorm = a.norm(prefix+"pre_feedforward_layernorm", a.Width)
-		b.FeedForwardOutNorm = a.norm(prefix+"post_feedforward_layernorm", a.Width)
-	} else {
-		b.FeedForwardNorm = a.norm(prefix+"post_attention_layernorm", a.Width)
+	b.AttentionOutNorm, b.FeedForwardOutNorm = norm("post_attention"), norm("post_feedforward")
+	if a.NormsInputs {
+		b.AttentionNorm, b.FeedForwardNorm = norm("input"), norm("pre_feedforward")
 	}
 	return b
+}
+
+func (a *assembler) attention(b *Block, prefix string) {
+	queries, keys := a.Heads*a.HeadSize, a.KVHeads*a.HeadSize
+	modules := []module{{prefix + "q_proj", queries}, {prefix + "k_proj", keys}, {prefix + "v_proj", keys}}
+	if a.Fused {
+		modules = []module{{prefix + "qkv_proj", queries + 2*keys}}
+	}
+	b.QKV, b.Out = a.linear(a.Width, modules...), a.linear(queries, module{prefix + "o_proj", a.Width})
+	if a.TurnedSize < a.HeadSize && a.err == nil {
+		b.QKV.Parts, b.QKV.Widen = a.pairUp(b.QKV.Parts), a.pairUp(b.QKV.Widen)
+	}
+	if a.QKVBias {
+		for _, m := range modules {
+			b.QKVBias = append(b.QKVBias, a.vector(m.name+".bias", m.outputs)...)
+		}
+	}
+	if a.NormsHeads {
+		queries, keys = a.HeadSize, a.HeadSize
+	}
+	if a.NormsHeads || a.NormsAcrossHeads {
+		b.QueryNorm, b.KeyNorm = a.norm(prefix+"q_norm", queries), a.norm(prefix+"k_norm", keys)
+	}
+}
+
+// pairUp reorders each query and key head of a fused matrix, so that an element which turns has its partner
+// half a head on. No score changes, since queries and keys move alike.
+func (a *assembler) pairUp(fused []kernels.Tensor) (parts []kernels.Tensor) {
+	turned, still, heads := a.TurnedSize/2, (a.HeadSize-a.TurnedSize)/2, a.Heads+a.KVHeads
+	for _, t := range fused {
+		for head := range heads {
+			at := head * a.HeadSize
+			parts = append(parts, t.Slice(at, turned), t.Slice(at+2*turned, still), t.Slice(at+turned, turned), t.Slice(at+2*turned+still, still))
+		}
+		parts = append(parts, t.Slice(heads*a.HeadSize, a.KVHeads*a.HeadSize))
+	}
+	return parts
+}
+
+func (a *assembler) feedForward(b *Block, prefix string) {
+	modules := []module{{prefix + "gate_proj", a.FeedForward}, {prefix + "up_proj", a.FeedForward}}
+	if a.Fused {
+		modules = []module{{prefix + "gate_up_proj", 2 * a.FeedForward}}
+	}
+	b.GateUp, b.Down = a.linear(a.Width, modules...), a.linear(a.FeedForward, module{prefix + "down_proj", a.Width})
+}
+
+func (a *assembler) mixture(b *Block, prefix string) {
+	b.Router = a.linear(a.Width, module{prefix + "gate", a.Mixture.Experts})
+	inner := a.Mixture.FeedForward
+	for expert := range a.Mixture.Experts {
+		name := func(module string) string { return fmt.Sprintf("%sexperts.%d.%s.weight", prefix, expert, module) }
+		b.Experts = append(b.Experts, Expert{
+			GateUp: []kernels.Tensor{a.tensor(name("gate_proj"), inner, a.Width), a.tensor(name("up_proj"), inner, a.Width)},
+			Down:   []kernels.Tensor{a.tensor(name("down_proj"), a.Width, inner)},
+		})
+	}
+}
+
+// linear stacks modules that read the same input.
+func (a *assembler) linear(inputs int, modules ...module) (l Linear) {
+	updates := make([]update, len(modules))
+	for i, m := range modules {
+		l.Parts = append(l.Parts, a.tensor(m.name+".weight", m.outputs, inputs))
+		if a.adapt != nil && a.err == nil {
+			updates[i], a.err = a.adapt(m, inputs)
+		}
+	}
+	l.Narrow, l.Widen = stack(modules, updates)
+	return l
 }
 
 func (a *assembler) tensor(name string, shape ...int) kernels.Tensor {
 	t, err := a.lookup(name, shape...)
 	a.err = cmp.Or(a.err, err)
 	return t
-}
-
-func (a *assembler) matrix(module string, rows, cols int) []kernels.Tensor {
-	return []kernels.Tensor{a.tensor(module+".weight", rows, cols)}
 }
 
 func (a *assembler) vector(name string, size int) []float32 {
@@ -95,7 +160,7 @@ func (a *assembler) vector(name string, size int) []float32 {
 
 func (a *assembler) norm(module string, size int) []float32 {
 	weights := a.vector(module+".weight", size)
-	if a.Family == "gemma2" {
+	if a.NormsStoredLessOne {
 		for i := range weights {
 			weights[i]++
 		}

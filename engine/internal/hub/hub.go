@@ -70,7 +70,7 @@ func Open(ctx context.Context, name, revision string) (*Repo, error) {
 		r.offline = err
 	}
 	r.Commit = cached
-	if _, err := os.Stat(r.snapshot("config.json")); err != nil || !commitPattern.MatchString(cached) {
+	if held, _ := os.ReadDir(r.snapshot("")); len(held) == 0 || !commitPattern.MatchString(cached) {
 		return nil, fmt.Errorf("it is not in the cache, and %w", r.offline)
 	}
 	return r, nil

@@ -60,7 +60,9 @@ func (m *Model) Forward(step *Step) (output Output, err error) {
 		if rows > 0 {
 			m.attention(layer, rows)
 			m.residual(kernels.Residual{Rows: rows, DeltaRows: rows, DeltaNorm: block.attentionOutNorm, Norm: block.feedForwardNorm})
-			m.feedForward(block, rows)
+			if err := m.feedForward(block, rows); err != nil {
+				return output, err
+			}
 		}
 		m.residual(kernels.Residual{
 			Rows: rows + tap.Joining, DeltaRows: rows, DeltaNorm: block.feedForwardOutNorm, Norm: m.normBefore(layer + 1),
@@ -76,22 +78,40 @@ func (m *Model) Forward(step *Step) (output Output, err error) {
 
 func (m *Model) attention(layer, rows int) {
 	b, config, block := m.backend, m.config, &m.blocks[layer]
-	b.MatMul(m.qkv, m.normed, block.qkv, rows)
-	b.Rotate(kernels.Rotate{
-		Rows: rows, QKV: m.qkv, Heads: config.Heads, Cache: m.cache, Layer: layer, Angles: m.angles,
-		Bias: block.qkvBias, QueryNorm: block.queryNorm, KeyNorm: block.keyNorm, Epsilon: config.Epsilon,
-	})
+	m.apply(m.qkv, m.normed, block.qkv, rows)
+	rotate := kernels.Rotate{
+		Rows: rows, QKV: m.qkv, Heads: config.Heads, Cache: m.cache, Layer: layer, Angles: m.angles[config.RotaryOf[layer]],
+		Bias: block.qkvBias, Epsilon: config.Epsilon,
+	}
+	if config.NormsAcrossHeads {
+		b.Normalise(kernels.Normalise{Rows: rows, Values: m.qkv, Weights: block.queryNorm, Epsilon: config.Epsilon})
+		b.Normalise(kernels.Normalise{Rows: rows, Values: m.qkv, First: block.queryNorm.Width(), Weights: block.keyNorm, Epsilon: config.Epsilon})
+	} else {
+		rotate.QueryNorm, rotate.KeyNorm = block.queryNorm, block.keyNorm
+	}
+	b.Rotate(rotate)
 	b.Attend(kernels.Attend{
 		Rows: rows, Out: m.attended, QKV: m.qkv, Heads: config.Heads, Cache: m.cache, Layer: layer,
 		Scale: config.AttentionScale, SoftCap: config.AttentionSoftCap, Window: config.Windows[layer],
 	})
-	b.MatMul(m.delta, m.attended, block.out, rows)
+	m.apply(m.delta, m.attended, block.out, rows)
 }
 
-func (m *Model) feedForward(block *block, rows int) {
-	m.backend.MatMul(m.gateUp, m.normed, block.gateUp, rows)
+func (m *Model) feedForward(block *block, rows int) error {
+	if block.experts != nil {
+		return m.mix(block, rows)
+	}
+	m.apply(m.gateUp, m.normed, block.gateUp, rows)
 	m.backend.Gate(kernels.Gate{Rows: rows, Out: m.gated, GateUp: m.gateUp, Activation: m.config.Activation})
-	m.backend.MatMul(m.delta, m.gated, block.down, rows)
+	m.apply(m.delta, m.gated, block.down, rows)
+	return nil
+}
+
+func (m *Model) apply(dst, src kernels.Buffer, l linear, rows int) {
+	m.backend.MatMul(dst, src, l.weights, rows)
+	if l.narrow != nil {
+		m.backend.Adapt(kernels.Adapt{Rows: rows, Dst: dst, Src: src, Narrow: l.narrow, Widen: l.widen})
+	}
 }
 
 // residual adds the last product to the stream, and norms the stream for the next.

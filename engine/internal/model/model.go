@@ -23,28 +23,36 @@ type Model struct {
 	config  checkpoint.Config
 	owned   []interface{ Free() }
 
-	embedding, head   kernels.Matrix
-	blocks            []block
-	finalNorm, angles kernels.Buffer
+	embedding, head kernels.Matrix
+	blocks          []block
+	finalNorm       kernels.Buffer
+	angles          []kernels.Buffer // a table for each of the config's Rotaries
 
 	cache                      kernels.Cache
 	stream, delta, qkv, gateUp kernels.Buffer
 	normed, attended, gated    kernels.Buffer
 	readings, captures         outbox
+	routing                    outbox
+	picks                      []kernels.Pick
 }
 
 type block struct {
-	qkv, out, gateUp, down               kernels.Matrix
+	qkv, out, gateUp, down, router       linear
+	experts                              []kernels.Expert // nil in a dense block
 	attentionNorm, feedForwardNorm       kernels.Buffer
 	attentionOutNorm, feedForwardOutNorm kernels.Buffer
 	qkvBias, queryNorm, keyNorm          kernels.Buffer
 }
+
+// linear is a weight matrix, and an adapter's update to it or nil.
+type linear struct{ weights, narrow, widen kernels.Matrix }
 
 // Load puts the weights on the backend.
 func Load(ctx context.Context, backend kernels.Backend, config checkpoint.Config, weights *checkpoint.Weights, capacity Capacity) (*Model, error) {
 	m := &Model{
 		backend: backend, config: config,
 		readings: outbox{width: kernels.GaugeWidth}, captures: outbox{width: config.Width},
+		routing: outbox{width: config.Mixture.Experts},
 	}
 	l := &loader{ctx: ctx, model: m}
 
@@ -55,14 +63,17 @@ func Load(ctx context.Context, backend kernels.Backend, config checkpoint.Config
 	}
 	for _, w := range weights.Blocks {
 		m.blocks = append(m.blocks, block{
-			qkv: l.matrix(w.QKV), out: l.matrix(w.Out), gateUp: l.matrix(w.GateUp), down: l.matrix(w.Down),
+			qkv: l.linear(w.QKV), out: l.linear(w.Out), gateUp: l.linear(w.GateUp), down: l.linear(w.Down),
+			router: l.linear(w.Router), experts: l.experts(w.Experts),
 			attentionNorm: l.vector(w.AttentionNorm), feedForwardNorm: l.vector(w.FeedForwardNorm),
 			attentionOutNorm: l.vector(w.AttentionOutNorm), feedForwardOutNorm: l.vector(w.FeedForwardOutNorm),
 			qkvBias: l.vector(w.QKVBias), queryNorm: l.vector(w.QueryNorm), keyNorm: l.vector(w.KeyNorm),
 		})
 	}
 	m.finalNorm = l.vector(weights.FinalNorm)
-	m.angles = l.table(angles(config, capacity.Positions), config.HeadSize)
+	for _, rotary := range config.Rotaries {
+		m.angles = append(m.angles, l.table(angles(rotary, config.HeadSize, capacity.Positions), config.HeadSize))
+	}
 
 	rows := capacity.Rows
 	m.stream = l.buffer(rows, config.Width, kernels.Float32)
@@ -78,6 +89,9 @@ func Load(ctx context.Context, backend kernels.Backend, config checkpoint.Config
 		})
 	})
 
+	if l.err == nil && config.Mixture.Layers != nil {
+		l.err = m.routing.reserve(backend, rows)
+	}
 	if l.err != nil {
 		m.Free()
 		return nil, fmt.Errorf("load the model: %w", l.err)
@@ -93,16 +107,20 @@ func (m *Model) Free() {
 	m.owned = nil
 	m.readings.free()
 	m.captures.free()
+	m.routing.free()
 }
 
-func angles(config checkpoint.Config, positions int) []float32 {
-	table, half := make([]float32, positions*config.HeadSize), config.HeadSize/2
+func angles(rotary checkpoint.Rotary, headSize, positions int) []float32 {
+	table, half := make([]float32, positions*headSize), headSize/2
 	for position := range positions {
-		row := table[position*config.HeadSize:]
-		for i, frequency := range config.Frequencies {
+		row := table[position*headSize:]
+		for i, frequency := range rotary.Frequencies {
 			// The product is rounded to float32, as it was when the models were trained.
 			sin, cos := math.Sincos(float64(float32(position) * frequency))
-			row[i], row[half+i] = float32(cos)*config.RotaryScale, float32(sin)*config.RotaryScale
+			row[i], row[half+i] = float32(cos)*rotary.Scale, float32(sin)*rotary.Scale
+		}
+		for i := len(rotary.Frequencies); i < half; i++ {
+			row[i] = 1
 		}
 	}
 	return table
@@ -128,7 +146,21 @@ func own[T interface{ Free() }](l *loader, allocate func() (T, error)) (resource
 	return resource
 }
 
+func (l *loader) linear(w checkpoint.Linear) linear {
+	return linear{l.matrix(w.Parts), l.matrix(w.Narrow), l.matrix(w.Widen)}
+}
+
+func (l *loader) experts(weights []checkpoint.Expert) (experts []kernels.Expert) {
+	for _, w := range weights {
+		experts = append(experts, kernels.Expert{GateUp: l.matrix(w.GateUp), Down: l.matrix(w.Down)})
+	}
+	return experts
+}
+
 func (l *loader) matrix(parts []kernels.Tensor) kernels.Matrix {
+	if parts == nil {
+		return nil
+	}
 	return own(l, func() (kernels.Matrix, error) { return l.model.backend.NewMatrix(parts...) })
 }
 

@@ -15,6 +15,11 @@ const chatMLTurns = `{% for m in messages %}{{ '<|im_start|>' ~ m.role ~ '\n' ~ 
 
 var chatMLTokens = []string{"<|endoftext|>", "<|im_start|>", "<|im_end|>"}
 
+// borrowedDialects are for the families that have none of their own here.
+var borrowedDialects = map[string]string{
+	"gemma3_text": "gemma2", "mistral": "llama", "olmo2": "qwen2", "olmo3": "qwen2", "qwen3_moe": "qwen3", "smollm3": "qwen3",
+}
+
 var dialects = map[string]dialect{
 	"qwen3": {
 		eos: "<|im_end|>", otherStop: "<|endoftext|>", special: chatMLTokens, tags: []string{"<think>", "</think>"},

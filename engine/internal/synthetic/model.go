@@ -3,6 +3,7 @@
 package synthetic
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -54,7 +55,19 @@ func shapes() map[string]object {
 			"rope_type": "llama3", "rope_theta": 5e5, "factor": 32.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0,
 			"original_max_position_embeddings": 8192,
 		}}),
-		"tiny-gemma2":  merge(tiny("gemma2"), object{"head_dim": 64, "query_pre_attn_scalar": 48, "sliding_window": 32}),
+		"tiny-gemma2": merge(tiny("gemma2"), object{"head_dim": 64, "query_pre_attn_scalar": 48, "sliding_window": 32}),
+		"tiny-gemma3": merge(tiny("gemma3_text"), object{"head_dim": 64, "query_pre_attn_scalar": 48, "sliding_window": 32, "rope_parameters": object{
+			"sliding_attention": object{"rope_type": "default", "rope_theta": 1e4},
+			"full_attention":    object{"rope_type": "linear", "rope_theta": 1e6, "factor": 8.0},
+		}}),
+		"tiny-olmo2":   tiny("olmo2"),
+		"tiny-olmo3":   merge(tiny("olmo3"), object{"sliding_window": 32}),
+		"tiny-smollm3": tiny("smollm3"),
+		"tiny-mistral": merge(tiny("mistral"), object{"head_dim": 64, "sliding_window": 32}),
+		"tiny-phi4":    merge(sized("phi3", 6, 256, 416, 4, 2), object{"partial_rotary_factor": 0.75, "tie_word_embeddings": true}),
+		"tiny-qwen3-moe": merge(tiny("qwen3_moe"), object{
+			"head_dim": 64, "num_experts": 8, "num_experts_per_tok": 2, "moe_intermediate_size": 96, "norm_topk_prob": true,
+		}),
 		"qwen3-0.6b":   merge(sized("qwen3", 28, 1024, 3072, 16, 8), qwen3),
 		"qwen3-1.7b":   merge(sized("qwen3", 28, 2048, 6144, 16, 8), qwen3),
 		"qwen3-4b":     merge(sized("qwen3", 36, 2560, 9728, 32, 8), qwen3),
@@ -78,7 +91,7 @@ func New(shape string) (*Model, error) {
 		return nil, fmt.Errorf("there is no such shape; the shapes are %s", strings.Join(slices.Sorted(maps.Keys(shapes())), ", "))
 	}
 	family := config["model_type"].(string)
-	d := dialects[family]
+	d := dialects[cmp.Or(borrowedDialects[family], family)]
 	tokenizer, ids := d.tokenizer()
 	settings := object{"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": d.eos, "chat_template": d.template}
 	if d.bos != "" {
@@ -96,7 +109,7 @@ func New(shape string) (*Model, error) {
 	if strings.HasPrefix(shape, "tiny-") {
 		m.spread = 0.06
 	}
-	if family == "gemma2" {
+	if strings.HasPrefix(family, "gemma") {
 		m.normCentre = 0
 	}
 	return m, nil

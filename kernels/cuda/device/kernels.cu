@@ -16,6 +16,7 @@
 #include "common.cuh"
 
 #include "attend.cuh"
+#include "compound.cuh"
 #include "copy.cuh"
 #include "gate.cuh"
 #include "residual.cuh"

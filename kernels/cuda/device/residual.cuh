@@ -79,5 +79,12 @@ KERNEL(residual, BlockSize)(
   float scale = normScale(squares, width, epsilon);
   Half *out = rowOf(normed, blockIdx.x, width);
 #pragma unroll 4
-  for (int i = threadIdx.x; i < width; i += BlockSize) out[i] = narrow(norm[i] * (row[i] * scale));
+  for (int i = threadIdx.x; i < width; i += BlockSize) out[i] = narrow(norm ? norm[i] * (row[i] * scale) : row[i]);
+}
+
+// Norms the width elements of a row that start at first. Rows are stride elements apart.
+KERNEL(normalise, BlockSize)(float *values, const float *weights, int stride, int first, int width, float epsilon) {
+  float *stretch = rowOf(values, blockIdx.x, stride) + first;
+  float scale = normScale(dotRows(stretch, stretch, width), width, epsilon);
+  for (int i = threadIdx.x; i < width; i += BlockSize) stretch[i] = weights[i] * (stretch[i] * scale);
 }

@@ -100,6 +100,7 @@ constexpr struct {
 } entries[] = {
     ENTRY(attend64), ENTRY(attend128), ENTRY(attend256), ENTRY(convert),  ENTRY(copyFloats), ENTRY(copyHalves),
     ENTRY(copyPages), ENTRY(embed),    ENTRY(gate),      ENTRY(residual), ENTRY(rotate),     ENTRY(sample),
+    ENTRY(accumulate), ENTRY(blend),   ENTRY(normalise),
 };
 
 }  // namespace
