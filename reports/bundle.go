@@ -15,6 +15,7 @@ type PublishOptions struct {
 	Licence           string   // an SPDX identifier; CC-BY-4.0 if empty
 	Activations       string   // all (if empty), chosen for the probes' chosen layers, or none
 	DropRandomVectors bool     // keep random vectors' recipes and norms, but not their components
+	KeepReviewers     bool     // keep reviewers' names, which are otherwise replaced by numbers
 }
 
 // Publish writes a copy of the database into the folder, with its results, report, data card and checksums, and

@@ -68,11 +68,12 @@ func TestVerifyCatchesChangesBehindGoodSums(t *testing.T) {
 			want: []string{
 				floor + " has rate = 0.12501 in row 1", "detection_by_layer.parquet has ci_low = 0.5", "tables/trials.parquet does not hold the same rows",
 				"detection_by_cell.sql is no query that this beastdb knows", "!summary",
+				"the views and macros in trials.duckdb are not those",
 			},
 		},
 		"a verdict, in the database and its Parquet": {
 			script: "UPDATE verdict_history SET detects = true WHERE trial_id = 'random-3-2-0-0'; COPY verdict_history TO 'DIR/tables/verdict_history.parquet'",
-			want:   []string{floor + " has", "!tables/"},
+			want:   []string{floor + " has", "!tables/", "!views and macros"},
 		},
 		"a finding": {file: "report.html", before: "20 of 80", after: "60 of 80", want: []string{"report.html is not the report", "!report.md"}},
 	} {
@@ -138,7 +139,7 @@ func TestLeavingOutActivationsAndRandomVectorsChangesNoResult(t *testing.T) {
 		DELETE FROM trials WHERE model_id <> sha256('0');
 		INSERT INTO activations SELECT trial_id, layer, 'ab'::BLOB FROM (FROM probe_trials LIMIT 1), (SELECT DISTINCT layer FROM probe_layers);
 		INSERT INTO probe_weights SELECT fit_id, probe, layer, 0, [1] FROM probe_layers;
-		INSERT INTO stored_vectors VALUES ('c', sha256('0'), 'concept', 'w', 1, '{}', 5, [3, 4]), ('r', sha256('0'), 'random', 'w', 1, '{}', 5, [4, 3])`)
+		INSERT INTO stored_vectors (vector_id, model_id, kind, concept, layer, recipe, norm, components) VALUES ('c', sha256('0'), 'concept', 'w', 1, '{}', 5, [3, 4]), ('r', sha256('0'), 'random', 'w', 1, '{}', 5, [4, 3])`)
 	folder := publish(t, database, reports.PublishOptions{Activations: "chosen", DropRandomVectors: true})
 	published := filepath.Join(folder, "trials.duckdb")
 
@@ -148,6 +149,7 @@ func TestLeavingOutActivationsAndRandomVectorsChangesNoResult(t *testing.T) {
 	}
 	expect(t, ask(t, published, "SELECT bool_and(chosen) FROM probe_weights JOIN probe_layers USING (fit_id, probe, layer)"), "true")
 	expect(t, ask(t, published, "SELECT kind, norm, components FROM vectors ORDER BY 1"), "[[concept 5 [3 4]] [random 5 <nil>]]")
+	expect(t, readFile(t, folder, "README.md"), "rows of `activations` are left out", "Activations are left out for", "1 vectors keep their recipe")
 	if readFile(t, folder, "report.md") != markdownOf(t, read(t, database)) {
 		t.Error("the published report differs from the source's")
 	}
@@ -167,4 +169,24 @@ func TestResultsThatWaitBesideTheFileArePublished(t *testing.T) {
 
 	published := filepath.Join(publish(t, database, reports.PublishOptions{}), "trials.duckdb")
 	expect(t, ask(t, published, "SELECT trial_id FROM trials ORDER BY 1"), "[[logged] [spooled] [stored]]")
+}
+
+func TestReviewersAreNumberedAndPlainKeysChangeNoReply(t *testing.T) {
+	database := planted(t, `
+		INSERT INTO graders (grader, kind) VALUES ('human:Zelda Quill', 'human');
+		INSERT INTO given (trial_id, grader, detects, reply) VALUES ('1', 'human:Zelda Quill', true, 'A placeholder, I think.');
+		INSERT INTO run_exclusions VALUES ('other', now(), true, 'zelda quill found a typo');
+		ALTER TABLE prompts ADD COLUMN mood VARCHAR;
+		CREATE VIEW favourites AS FROM trials`)
+	t.Setenv("LOCAL_API_KEY", "placeholder")
+	_, err := reports.Publish(t.Context(), store.Open(database), t.TempDir(), reports.PublishOptions{})
+	expect(t, fmt.Sprint(err), "trials.reply holds the value of LOCAL_API_KEY")
+	t.Setenv("LOCAL_API_KEY", "")
+
+	const names = "SELECT grader, reason FROM verdicts, run_exclusions"
+	folder := publish(t, database, reports.PublishOptions{})
+	expect(t, ask(t, filepath.Join(folder, "trials.duckdb"), names), "[[human:reviewer-1 reviewer-1 found a typo]]")
+	expect(t, readFile(t, folder, "README.md")+readFile(t, folder, "report.html"), "!Zelda", "names were replaced by numbers (1 changed)", "favourites, prompts.mood")
+	folder = publish(t, database, reports.PublishOptions{KeepReviewers: true})
+	expect(t, ask(t, filepath.Join(folder, "trials.duckdb"), names), "[[human:Zelda Quill zelda quill found a typo]]")
 }

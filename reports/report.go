@@ -15,6 +15,7 @@ import (
 	"beastdb/reports/internal/page"
 	"beastdb/reports/internal/paper"
 	"beastdb/reports/internal/table"
+	"beastdb/schema/disk"
 	"beastdb/schema/store"
 )
 
@@ -72,7 +73,7 @@ func (r *Report) Figures(folder string) (names []string, err error) {
 				return names, fmt.Errorf("draw %s: %w", e.ID, err)
 			}
 			path := filepath.Join(folder, e.ID)
-			if err := cmp.Or(os.WriteFile(path+".svg", svg.Bytes(), 0o666), os.WriteFile(path+".pdf", pdf.Bytes(), 0o666)); err != nil {
+			if err := cmp.Or(disk.WriteFile(path+".svg", svg.Bytes()), disk.WriteFile(path+".pdf", pdf.Bytes())); err != nil {
 				return names, err
 			}
 			names = append(names, e.ID)

@@ -34,5 +34,6 @@ func importCommand(g *globals) *cobra.Command {
 	}
 	command.Flags().StringArrayVar(&options.Columns, "column", nil, "`FIELD=EXPR` fills a field from a column, or from an SQL expression over the columns")
 	command.Flags().StringVar(&options.Grader, "grader", "", "store the file's labels under this `NAME` (default: imported@ and the file's hash)")
+	command.Flags().StringVar(&options.Overlap, "overlap", "", "`WHAT` rows are that equal an earlier import's: the same trials, or separate ones")
 	return command
 }

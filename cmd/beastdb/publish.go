@@ -18,8 +18,8 @@ func publishCommand(g *globals) *cobra.Command {
 		Use:   "publish DIR",
 		Short: "Write the data, results and report as a folder to publish",
 		Long: "Write a fresh copy of the database, its tables and results as Parquet, the queries, the report, a data card,\n" +
-			"CITATION.cff and checksums. Keys, paths and host names are taken out. DIR must be new, empty, or an\n" +
-			"earlier bundle that has not been changed.",
+			"CITATION.cff and checksums. Keys, paths, host names and reviewers' names are taken out. DIR must be new,\n" +
+			"empty, or an earlier bundle that has not been changed.",
 		Example: "  beastdb publish release --title \"Injection in small models\" --author \"Family, Given\"\n" +
 			"  beastdb publish small --activations none --drop-random-vectors",
 		Args: oneFolder,
@@ -43,6 +43,7 @@ func publishCommand(g *globals) *cobra.Command {
 	command.Flags().StringVar(&options.Licence, "licence", "CC-BY-4.0", "the data's licence, as an SPDX `ID`")
 	command.Flags().StringVar(&options.Activations, "activations", "all", "the `LAYERS` whose activations to keep: all, chosen (by the probes) or none")
 	command.Flags().BoolVar(&options.DropRandomVectors, "drop-random-vectors", false, "leave out random vectors' components")
+	command.Flags().BoolVar(&options.KeepReviewers, "keep-reviewers", false, "keep reviewers' names, which are otherwise replaced by numbers")
 	command.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		if name == "license" {
 			name = "licence"

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,12 +14,16 @@ import (
 
 	"beastdb/cmd/internal/render"
 	"beastdb/engine/lab"
+	"beastdb/schema/disk"
 	"beastdb/schema/store"
 )
 
 var (
-	queryFormats     = []string{"table", "csv", "json", "markdown", "latex", "parquet"}
-	queryFormatByExt = map[string]string{".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex", ".parquet": "parquet"}
+	queryFormats     = []string{"table", "csv", "tsv", "json", "jsonl", "markdown", "latex", "parquet"}
+	queryFormatByExt = map[string]string{
+		"": "table", ".txt": "table", ".log": "table", ".out": "table", ".csv": "csv", ".tsv": "tsv", ".json": "json", ".jsonl": "jsonl",
+		".ndjson": "jsonl", ".md": "markdown", ".markdown": "markdown", ".tex": "latex", ".parquet": "parquet",
+	}
 )
 
 // queryOutput holds the flags that say how and where a result is written.
@@ -32,20 +35,38 @@ type queryOutput struct {
 func (o *queryOutput) addFlags(command *cobra.Command) {
 	command.Flags().StringVar(&o.format, "format", "", "the `FORMAT`: "+strings.Join(queryFormats, ", ")+" (default: by -o's ending, or table)")
 	command.Flags().StringVarP(&o.path, "output", "o", "", "write to `FILE`")
-	command.Flags().BoolVar(&o.raw, "raw", false, "in CSV, put no apostrophe before text that starts with = + - or @")
+	command.Flags().BoolVar(&o.raw, "raw", false, "in CSV and TSV, put no apostrophe before text that starts with = + - or @")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(queryFormats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
 
 // settle picks the format and refuses what cannot be written, before the query runs.
 func (o *queryOutput) settle(database *store.DB, stdout io.Writer) error {
-	o.format = cmp.Or(o.format, queryFormatByExt[strings.ToLower(filepath.Ext(o.path))], "table")
+	ending := strings.ToLower(filepath.Ext(o.path))
+	o.format = cmp.Or(o.format, queryFormatByExt[ending])
+	if err := checkOutput(database, o.path); err != nil {
+		return err
+	}
 	switch {
+	case o.format == "":
+		return fmt.Errorf("-o %s: no format has the ending %s; choose from %s, with --format or by the ending", o.path, ending, strings.Join(queryFormats, ", "))
 	case !slices.Contains(queryFormats, o.format):
 		return fmt.Errorf("unknown format %q: choose from %s", o.format, strings.Join(queryFormats, ", "))
 	case o.format == "parquet" && o.path == "" && render.IsTerminal(stdout):
 		return errors.New("parquet is not text: name a file with -o")
-	case o.path != "" && database.Owns(o.path):
-		return fmt.Errorf("-o %s would overwrite the database", o.path)
+	}
+	return nil
+}
+
+// checkOutput refuses a file for -o that is, or is named like, this database or any other.
+func checkOutput(database *store.DB, path string) error {
+	if path == "" {
+		return nil
+	}
+	if database.Owns(path) {
+		return fmt.Errorf("-o %s would overwrite the database", path)
+	}
+	if err := disk.CheckOutput(path); err != nil {
+		return fmt.Errorf("-o %w", err)
 	}
 	return nil
 }
@@ -61,13 +82,16 @@ func (o *queryOutput) prepare(ctx context.Context, l *lab.Lab, query lab.Query) 
 	}
 	result, err := l.Query(ctx, query)
 	table := resultTable(result)
-	writeCSV := table.CSV
-	if o.raw {
-		writeCSV = table.RawCSV
+	delimited := func(delimiter rune) func(io.Writer) error {
+		return func(w io.Writer) error {
+			return writeSafely(w, func(w io.Writer) error { return table.Delimited(w, delimiter, o.raw) })
+		}
 	}
 	return map[string]func(io.Writer) error{
 		"table":    func(w io.Writer) error { return table.Terminal(w, render.Width(w)) },
-		"csv":      func(w io.Writer) error { return writeSafely(w, writeCSV) },
+		"csv":      delimited(','),
+		"tsv":      delimited('\t'),
+		"jsonl":    table.JSONLines,
 		"json":     table.JSON,
 		"markdown": table.Markdown,
 		"latex":    table.LaTeX,
@@ -78,11 +102,7 @@ func (o *queryOutput) deliver(stdout io.Writer, write func(io.Writer) error) err
 	if o.path == "" {
 		return write(stdout)
 	}
-	file, err := os.Create(o.path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(file), file.Close())
+	return disk.Write(o.path, write)
 }
 
 // writeSafely spells out control characters if w is a terminal. A file or a pipe gets the exact text.

@@ -14,6 +14,7 @@ import (
 	"beastdb/cmd/internal/render"
 	"beastdb/engine/lab"
 	"beastdb/reports"
+	"beastdb/schema/disk"
 	"beastdb/schema/store"
 )
 
@@ -56,14 +57,10 @@ func (f *reportFlags) settle(database *store.DB) error {
 	switch {
 	case !known:
 		return fmt.Errorf("unknown format %q: choose html or markdown", f.format)
-	case database.Owns(f.path):
-		return fmt.Errorf("-o %s would overwrite the database", f.path)
-	case ending == ".duckdb":
-		return fmt.Errorf("-o %s looks like a database: name the one to read with --db", f.path)
 	case ending == ".pdf":
 		return fmt.Errorf("-o %s: a report is HTML or Markdown; print the page from a browser, or use --figures for PDF figures", f.path)
 	}
-	return nil
+	return checkOutput(database, f.path)
 }
 
 func (f *reportFlags) write(command *cobra.Command, report *reports.Report) error {
@@ -84,7 +81,7 @@ func (f *reportFlags) write(command *cobra.Command, report *reports.Report) erro
 			return err
 		})
 	}
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(f.path), 0o777), os.WriteFile(f.path, text.Bytes(), 0o666)); err != nil {
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(f.path), 0o777), disk.WriteFile(f.path, text.Bytes())); err != nil {
 		return err
 	}
 	command.PrintErrf("Wrote %s (%.1f MB)\n", render.Safe(f.path), float64(text.Len())/1e6)

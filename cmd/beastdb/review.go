@@ -13,6 +13,7 @@ import (
 	"beastdb/cmd/internal/render"
 	"beastdb/cmd/internal/review"
 	"beastdb/engine/lab"
+	"beastdb/schema/disk"
 )
 
 func reviewCommand(g *globals) *cobra.Command {
@@ -63,17 +64,13 @@ func reviewCommand(g *globals) *cobra.Command {
 }
 
 func exportSheet(ctx context.Context, out io.Writer, work *lab.Review, path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, os.ErrExist) {
+	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s exists, and may hold verdicts: name a new file", path)
-	} else if err != nil {
+	}
+	if err := disk.Write(path, func(w io.Writer) error { return review.WriteSheet(w, work.Sheet()) }); err != nil {
 		return err
 	}
-	err = errors.Join(review.WriteSheet(file, work.Sheet()), file.Close())
-	if err == nil {
-		err = work.Begin(ctx)
-	}
-	if err != nil {
+	if err := work.Begin(ctx); err != nil {
 		os.Remove(path)
 		return err
 	}

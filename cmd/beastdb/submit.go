@@ -103,6 +103,7 @@ func (f *submitFlags) run(command *cobra.Command, g *globals, name string) error
 
 func (f *submitFlags) submission(flags *pflag.FlagSet, db string) (job slurm.Submission, err error) {
 	job = f.job
+	job.Threads = f.options.Device.Threads
 	if job.Program, err = os.Executable(); err != nil {
 		return job, err
 	}

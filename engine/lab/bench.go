@@ -13,6 +13,7 @@ import (
 
 	"beastdb/engine/lab/internal/runner"
 	"beastdb/kernels/profile"
+	"beastdb/schema/disk"
 	"beastdb/schema/store"
 )
 
@@ -113,11 +114,11 @@ func measure(ctx context.Context, plan *runner.Plan, settings runner.Settings) (
 }
 
 func timeRun(ctx context.Context, plan *runner.Plan, settings runner.Settings, p *profile.Profiler) (time.Duration, error) {
-	folder, err := os.MkdirTemp("", "beastdb-bench-")
+	folder, remove, err := disk.Scratch(os.TempDir())
 	if err != nil {
 		return 0, err
 	}
-	defer os.RemoveAll(folder)
+	defer remove()
 	settings.DB, settings.Base, settings.Backend = store.Open(filepath.Join(folder, "trials.duckdb")), nil, p
 	began := time.Now()
 	tally, err := plan.Run(ctx, settings)

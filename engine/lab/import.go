@@ -16,6 +16,9 @@ type ImportOptions struct {
 	Columns []string
 	// Grader is the name for the file's labels: by default, imported@ and the file's hash.
 	Grader string
+	// Overlap says what rows are that equal those of an earlier import: the "same" trials, or "separate" ones.
+	// By default the replies decide, and a file for which they cannot is refused.
+	Overlap string
 }
 
 // Imported says what an import did.
@@ -30,7 +33,8 @@ func (l *Lab) Import(ctx context.Context, path string, options ImportOptions) (I
 	if err != nil {
 		return Imported{}, err
 	}
-	summary, err := file.Save(ctx, l.db, options.Grader)
+	defer file.Close()
+	summary, err := file.Save(ctx, l.db, options.Grader, options.Overlap)
 	if err != nil {
 		return Imported{}, err
 	}

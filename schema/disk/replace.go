@@ -118,14 +118,18 @@ func replace(name string, write func(io.Writer) error) error {
 
 // Move renames a finished file, or a folder of files, so that it is whole under its new name even after a power cut.
 func Move(from, to string) error {
-	err := filepath.WalkDir(from, func(path string, _ fs.DirEntry, err error) error { return cmp.Or(err, flush(path)) })
-	if err != nil {
+	if err := Flush(from); err != nil {
 		return err
 	}
 	if err := os.Rename(from, to); err != nil {
 		return err
 	}
 	return flush(filepath.Dir(to))
+}
+
+// Flush waits until a file, or a folder with all that it holds, is on the disk.
+func Flush(root string) error {
+	return filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error { return cmp.Or(err, flush(path)) })
 }
 
 func flush(path string) error {

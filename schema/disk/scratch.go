@@ -10,9 +10,6 @@ import (
 
 const scratchPrefix = ".beastdb-scratch-"
 
-// IsOurs reports whether a folder's entry is a lock or a scratch folder.
-func IsOurs(name string) bool { return name == lockName || strings.HasPrefix(name, scratchPrefix) }
-
 // Scratch makes a private folder in parent. If the process dies before remove, the next Scratch there clears it away.
 func Scratch(parent string) (folder string, remove func(), err error) {
 	Sweep(parent)

@@ -38,7 +38,7 @@ SELECT scope, flagged_by, coalesce(sample_share, 0) AS sample_share FROM grading
 SELECT kind FROM graders WHERE grader = $1 AND kind <> $2
 
 -- name: latest_verdicts
-SELECT trial_id, coherent, detects, names, guess, note FROM verdicts WHERE grader = $1
+SELECT trial_id, coherent, detects, names, guess, note FROM verdicts WHERE grader = $1 AND trial_id IN (SELECT unnest($2::VARCHAR[]))
 
 -- name: model_graders
 SELECT grader, kind, model, rubric, rubric_sha256 FROM graders WHERE kind = 'model' ORDER BY grader

@@ -3,6 +3,8 @@ package store
 import (
 	"fmt"
 	"slices"
+
+	"beastdb/schema"
 )
 
 // KeepingTrialsApart runs a change that brings trials into the analysis, and refuses it if the queries would then count
@@ -59,5 +61,23 @@ func (tx *Tx) confusions() (all []confusion, err error) {
 		all = append(all, confusion{r[0], fmt.Sprintf(
 			"runs %s and %s gave one model the same wording under different chat templates or tokenizers, and queries would pool them", r[1], r[2])})
 	}
-	return all, nil
+	if err := tx.Exec(schema.Statement("fingerprint_imports"), "", ""); err != nil {
+		return nil, err
+	}
+	overlaps, err := Select[Overlap](tx, schema.Statement("overlapping_imports"), nil, nil, nil, nil)
+	for _, o := range overlaps {
+		all = append(all, confusion{o.First + o.Second, fmt.Sprintf(
+			"the imports of %s (run %s) and %s (run %s) overlap in %d rows, which would count twice", o.FirstName, o.First, o.SecondName, o.Second, o.Rows)})
+	}
+	return all, err
+}
+
+// Overlap is two imports that seem to hold the same replies, as the statement overlapping_imports gives them.
+type Overlap struct {
+	First      string `db:"first"`
+	FirstName  string `db:"first_name"`
+	Second     string `db:"second"`
+	SecondName string `db:"second_name"`
+	Rows       int    `db:"rows"`
+	Kind       string `db:"kind"`
 }

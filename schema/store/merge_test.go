@@ -149,3 +149,35 @@ func TestMergeTakesAnOlderFileAndLeavesItAlone(t *testing.T) {
 	wantError(t, err, "newer beastdb")
 	add(t, source, trial("still in the old format"))
 }
+
+func TestTheOrderOfAMergeChangesNoCount(t *testing.T) {
+	shard := func(run string, component float32, rows ...schema.Row) string {
+		path, own := tempPath(t), replied("own to "+run, run, "x")
+		own.VectorID = "v"
+		add(t, path, append(rows, runOf(run, "design", 0), own, replied("both", run, "x"),
+			schema.Vector{ID: "v", ModelID: "model", Kind: "concept", Recipe: "{}", Components: []float32{component}})...)
+		return path
+	}
+	a, b := shard("a", 1, schema.Exclusion{RunID: "a", Excluded: true, Reason: "test"}), shard("b", 2)
+	ab, ba := tempPath(t), tempPath(t)
+	for _, paths := range [][]string{{ab, a, b}, {ba, b, a}, {ab, ba, b}} {
+		_, err := Open(paths[0]).Merge(t.Context(), paths[1:], false)
+		must(t, err)
+		wantRows(t, paths[0], "SELECT trial_id FROM trial_results", "both", "own to b")
+		wantRows(t, paths[0], "SELECT concat_ws(' ', trial_id, components) FROM trials RIGHT JOIN vectors USING (vector_id)", "own to a [1.0]", "own to b [2.0]")
+	}
+}
+
+func TestOneWordingUnderTwoTemplatesIsNotPooled(t *testing.T) {
+	under := func(template, prompt string) string {
+		path, run, row := tempPath(t), runOf(template, "design", 0), replied(template, template, "x")
+		run.TemplateSHA256, row.Protocol, row.PromptID = template, "wording", prompt
+		add(t, path, run, row, schema.Prompt{ID: prompt, Messages: "[]"})
+		return path
+	}
+	target := Open(under("first", "tokens"))
+	_, err := target.Merge(t.Context(), []string{under("reformatted", "tokens")}, false)
+	must(t, err)
+	_, err = target.Merge(t.Context(), []string{under("other", "other tokens")}, true)
+	wantError(t, err, "different chat templates")
+}

@@ -2,8 +2,11 @@ package store
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"slices"
 	"testing"
@@ -159,5 +162,35 @@ func TestEverythingHasAComment(t *testing.T) {
 				t.Errorf("column %s of %s %s has no comment", object.Columns[i], object.Kind, object.Name)
 			}
 		}
+	}
+}
+
+// firstRelease is a file that the first release wrote.
+func firstRelease(t *testing.T) string {
+	unzipped, err := gzip.NewReader(bytes.NewReader(contents(t, "../../queries/testdata/formats/1.duckdb.gz")))
+	must(t, err)
+	data, err := io.ReadAll(unzipped)
+	must(t, err)
+	path := missingPath(t)
+	must(t, os.WriteFile(path, data, 0o644))
+	return path
+}
+
+func TestFormatOneKeepsEveryRowThroughItsMigration(t *testing.T) {
+	path, untouched := firstRelease(t), firstRelease(t)
+	add(t, path)
+	wantSameFacts(t, path, untouched)
+	wantRows(t, path, "SELECT concat_ws(' ', count(*), (SELECT count(*) > 0 FROM trials)) FROM beastdb_migrations", fmt.Sprint(len(migrations), " true"))
+	wantAlone(t, path)
+}
+
+func TestDefinitionsAreOursUntilTheyAreAltered(t *testing.T) {
+	path := tempPath(t)
+	add(t, path, trial("a"))
+	for _, want := range []bool{true, false} {
+		if got, err := Open(path).HasOurDefinitions(t.Context()); err != nil || got != want {
+			t.Errorf("got %v, %v", got, err)
+		}
+		exec(t, path, "CREATE OR REPLACE MACRO wilson_low(k, n) AS 0.999")
 	}
 }

@@ -105,11 +105,11 @@ func (tx *Tx) showTables(name, as, in string, batches []batch) error {
 
 // withMissingColumns is the query for a table of an older format, with NULL in the columns that have been added since.
 func (tx *Tx) withMissingColumns(table, current string) (string, error) {
-	have, err := tx.columnsOf("FROM " + table)
+	have, err := tx.ColumnsOf("FROM " + table)
 	if err != nil {
 		return "", err
 	}
-	want, err := tx.columnsOf("FROM " + current)
+	want, err := tx.ColumnsOf("FROM " + current)
 	selected := []string{"*"}
 	for _, column := range want {
 		if !slices.ContainsFunc(have, func(c Column) bool { return c.Name == column.Name }) {
@@ -119,7 +119,8 @@ func (tx *Tx) withMissingColumns(table, current string) (string, error) {
 	return "SELECT " + strings.Join(selected, ", ") + " FROM " + table, err
 }
 
-func (tx *Tx) columnsOf(query string) (columns []Column, err error) {
+// ColumnsOf gives the columns of a query, without running it.
+func (tx *Tx) ColumnsOf(query string) (columns []Column, err error) {
 	err = tx.scan(query+" LIMIT 0", nil, func(found []Column) error {
 		columns = found
 		return nil

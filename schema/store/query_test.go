@@ -95,7 +95,7 @@ func TestTextStaysText(t *testing.T) {
 
 func TestEveryTypeIsRead(t *testing.T) {
 	must(t, Memory(t.Context(), func(tx *Tx) error {
-		columns, err := tx.columnsOf("FROM test_all_types()")
+		columns, err := tx.ColumnsOf("FROM test_all_types()")
 		for _, column := range columns {
 			if got, err := tx.Query("SELECT "+Identifier(column.Name)+" FROM test_all_types()", nil); err != nil || got.Rows[1][0] == nil || got.Rows[2][0] != nil {
 				t.Errorf("%s: got %v, %v", column.Type, got.Rows, err)

@@ -147,13 +147,13 @@ func (tx *Tx) remakeViews(text string, additions []addition) {
 	}
 }
 
-// seal shuts DuckDB off from all files but those that it has open, and its scratch folder.
-func (tx *Tx) seal() error {
+// seal shuts DuckDB off from all files but those that it has open, and those in its scratch folder or in the ones given.
+func (tx *Tx) seal(folders ...string) error {
 	if tx.sealed {
 		return nil
 	}
 	tx.sealed = true
-	return tx.Exec("SET allowed_directories = [" + Literal(tx.scratch) + "]; SET autoload_known_extensions = false; SET enable_external_access = false")
+	return tx.Exec("SET allowed_directories = [" + listOf(append(folders, tx.scratch), Literal) + "]; SET autoload_known_extensions = false; SET enable_external_access = false")
 }
 
 func definitionNames() (names []string) {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -58,6 +59,16 @@ func (tx *Tx) Exec(statements string, args ...any) error {
 	}
 	_, err := tx.conn.ExecContext(tx.ctx, statements, args...)
 	return tx.explain(err)
+}
+
+// LimitMemory has DuckDB go to the disk for what does not fit in so many bytes.
+func (tx *Tx) LimitMemory(bytes int64) error {
+	return tx.Exec(fmt.Sprintf("SET memory_limit = '%d B'; SET enable_external_file_cache = false", bytes))
+}
+
+func isFromDuckDB(err error) bool {
+	_, found := errors.AsType[*duckdb.Error](err)
+	return found
 }
 
 // Literal quotes text for the places in SQL that take no argument.

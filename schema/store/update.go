@@ -51,7 +51,7 @@ func (db *DB) Update(ctx context.Context, work func(*Tx) error) error {
 	if db.isMissing() {
 		err = u.create(ctx)
 	} else {
-		err = u.replace(ctx)
+		err = u.replaceFrugally(ctx)
 	}
 	if err != nil && strings.Contains(err.Error(), u.draft) {
 		return errors.New(strings.ReplaceAll(err.Error(), u.draft, db.name))
@@ -102,6 +102,7 @@ type update struct {
 	*DB
 	scratch, draft string
 	batches        []batch
+	memory         int64           // that DuckDB may take, unless 0
 	work           func(*Tx) error // nil where there is only what waits
 }
 
@@ -124,6 +125,23 @@ func (u update) create(ctx context.Context) error {
 		return err
 	}
 	return u.install(l, "")
+}
+
+// replaceFrugally has a fold, which runs beside a model, try first in little memory: enough for the index of the trials.
+// Left alone, DuckDB keeps every block that it touches.
+func (u update) replaceFrugally(ctx context.Context) error {
+	if info, err := os.Stat(u.path); err == nil && u.work == nil {
+		frugal := u
+		frugal.memory = min(48<<20+info.Size()/8, 2<<30)
+		for _, b := range u.batches {
+			frugal.memory = max(frugal.memory, 8*b.bytes)
+		}
+		if err := frugal.replace(ctx); !isFromDuckDB(err) {
+			return err
+		}
+		os.Remove(u.draft + logEnding)
+	}
+	return u.replace(ctx)
 }
 
 func (u update) replace(ctx context.Context) error {
@@ -169,6 +187,11 @@ func (u update) replace(ctx context.Context) error {
 func (u update) prepare(tx *Tx, l lineage) error {
 	if err := tx.Exec("USE " + catalog); err != nil {
 		return err
+	}
+	if u.memory > 0 {
+		if err := cmp.Or(tx.Exec("SET threads = 1"), tx.LimitMemory(u.memory)); err != nil {
+			return err
+		}
 	}
 	if err := tx.bringUpToDate(l.format); err != nil {
 		return err

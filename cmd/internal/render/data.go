@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -15,22 +16,25 @@ type Table struct {
 	Rows    [][]any
 }
 
-// CSV writes the table for spreadsheets: text that one would run as a formula gets a leading apostrophe.
-func (t Table) CSV(w io.Writer) error { return t.csv(w, SpreadsheetText) }
-
-// RawCSV writes every text as it is.
-func (t Table) RawCSV(w io.Writer) error { return t.csv(w, func(text string) string { return text }) }
+// formula also matches text that looks guarded already, so that taking one apostrophe off gives every text back.
+var formula = regexp.MustCompile(`^'*[ \t\r\n]*[=+@-]`)
 
 // SpreadsheetText keeps a spreadsheet from reading text as a formula.
 func SpreadsheetText(text string) string {
-	if trimmed := strings.TrimLeft(text, " \t\r\n"); trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
+	if formula.MatchString(text) {
 		return "'" + text
 	}
 	return text
 }
 
-func (t Table) csv(w io.Writer, guard func(string) string) error {
+// Delimited writes CSV or TSV. Unless it is raw, text that a spreadsheet would run as a formula gets a leading apostrophe.
+func (t Table) Delimited(w io.Writer, delimiter rune, raw bool) error {
+	guard := SpreadsheetText
+	if raw {
+		guard = func(text string) string { return text }
+	}
 	out := csv.NewWriter(w)
+	out.Comma = delimiter
 	record := make([]string, len(t.Columns))
 	for i, name := range t.Columns {
 		record[i] = guard(name)
@@ -54,7 +58,17 @@ func (t Table) csv(w io.Writer, guard func(string) string) error {
 }
 
 // JSON writes one array of objects, a row to a line. A repeated column name gets a suffix, as in name_1.
-func (t Table) JSON(w io.Writer) error {
+func (t Table) JSON(w io.Writer) error { return t.objects(w, "[", ",\n ", "]\n") }
+
+// JSONLines is JSON without the array.
+func (t Table) JSONLines(w io.Writer) error {
+	if len(t.Rows) == 0 {
+		return nil
+	}
+	return t.objects(w, "", "\n", "\n")
+}
+
+func (t Table) objects(w io.Writer, opening, separator, closing string) error {
 	var keys []string
 	for _, name := range t.Columns {
 		key := string(encode(name))
@@ -64,17 +78,17 @@ func (t Table) JSON(w io.Writer) error {
 		keys = append(keys, key)
 	}
 	out := bufio.NewWriter(w)
-	fmt.Fprint(out, "[")
+	fmt.Fprint(out, opening)
 	fields := make([]string, len(keys))
 	for r, row := range t.Rows {
 		if r > 0 {
-			fmt.Fprint(out, ",\n ")
+			fmt.Fprint(out, separator)
 		}
 		for i, value := range row {
 			fields[i] = keys[i] + ":" + string(encode(value))
 		}
 		fmt.Fprint(out, "{"+strings.Join(fields, ",")+"}")
 	}
-	fmt.Fprint(out, "]\n")
+	fmt.Fprint(out, closing)
 	return out.Flush()
 }

@@ -66,7 +66,7 @@ func TestDataFormatsLoseNothing(t *testing.T) {
 		if err := json.Unmarshal([]byte(written(t, table.JSON)), &objects); err != nil || objects[0]["text"] != text || objects[0]["number"] != number {
 			t.Fatalf("JSON gave %v, %v", objects, err)
 		}
-		records, err := csv.NewReader(strings.NewReader(written(t, table.RawCSV))).ReadAll()
+		records, err := csv.NewReader(strings.NewReader(written(t, func(w io.Writer) error { return table.Delimited(w, ',', true) }))).ReadAll()
 		var back float64
 		// Go's reader, not the file, drops a carriage return before a line feed.
 		if err != nil || records[1][0] != strings.ReplaceAll(text, "\r\n", "\n") || json.Unmarshal([]byte(records[1][1]), &back) != nil || back != number {
@@ -81,7 +81,7 @@ func TestEachFormat(t *testing.T) {
 		Rows:    [][]any{{"=1|2 & <b>", -0.25, []any{int64(1), nil}}, {"-5", 2e-7, nil}, {nil, math.Inf(1), true}},
 	}
 	for want, write := range map[string]func(io.Writer) error{
-		"a_b,x,x\n'=1|2 & <b>,-0.25,\"[1,null]\"\n'-5,2e-7,\n,Infinity,true\n": table.CSV,
+		"a_b,x,x\n'=1|2 & <b>,-0.25,\"[1,null]\"\n'-5,2e-7,\n,Infinity,true\n": func(w io.Writer) error { return table.Delimited(w, ',', false) },
 		`[{"a_b":"=1|2 & <b>","x":-0.25,"x_1":[1,null]},
  {"a_b":"-5","x":2e-7,"x_1":null},
  {"a_b":null,"x":"Infinity","x_1":true}]

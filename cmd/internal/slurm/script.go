@@ -20,6 +20,8 @@ type Submission struct {
 	Models      []Model
 	Shards      int
 	RunFlags    []string
+	// Threads, unless 0, is what each shard is told to use, and so the processors that it asks for.
+	Threads int
 	// Options are sbatch's for both jobs, and ShardOptions for the array alone.
 	Options, ShardOptions []string
 }
@@ -60,14 +62,20 @@ func (s Submission) Script() string {
 	sbatch := func(own []string, options ...[]string) string {
 		return command(slices.Concat([]string{"sbatch", "--parsable", "--open-mode=append"}, own, slices.Concat(options...))...)
 	}
+	array := []string{"--job-name=" + s.jobName(), output + "shard-%a.log", "--requeue", fmt.Sprintf("--array=0-%d", s.Shards-1)}
+	if s.Threads > 0 { // the user's own options come later, and so win
+		array = append(array, fmt.Sprint("--cpus-per-task=", s.Threads))
+	}
+	// A job's number means something only on its cluster, which sbatch names after it if it had a choice.
 	// The merge follows failed shards too: what they finished is whole, and it says what is missing.
 	fmt.Fprintf(&script, `
 shards=$(%s shard.sh)
+case $shards in *\;*) cluster=${shards#*;} ;; *) cluster= ;; esac
 shards=${shards%%%%;*}
-merge=$(%s --dependency="afterany:$shards" merge.sh) || { scancel "$shards"; exit 1; }
+merge=$(%s ${cluster:+"--clusters=$cluster"} --dependency="afterany:$shards" merge.sh) || { scancel ${cluster:+"--clusters=$cluster"} "$shards"; exit 1; }
 echo "submitted job array $shards, and merge job ${merge%%%%;*} to follow it"
 `,
-		sbatch([]string{"--job-name=" + s.jobName(), output + "shard-%a.log", "--requeue", fmt.Sprintf("--array=0-%d", s.Shards-1)}, s.Options, s.ShardOptions),
+		sbatch(array, s.Options, s.ShardOptions),
 		sbatch([]string{"--job-name=" + s.jobName() + "-merge", output + "merge.log"}, s.Options))
 	return script.String()
 }

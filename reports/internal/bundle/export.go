@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,9 @@ import (
 type export struct {
 	rows       map[string]int64 // of each table
 	redactions []redaction
-	ownTables  []string // the user's, which are left out
+	dropped    map[string]int64 // rows, of each table that lost some
+	additions  []string         // the user's own tables, columns and views, which are left out
+	reviewers  int              // whose names were replaced
 }
 
 // redaction counts the different values of one column that were changed.
@@ -48,8 +51,8 @@ const chosenWeights = "SEMI JOIN (FROM probe_layers WHERE chosen) USING (fit_id,
 var tokensOf = map[string][]string{"trials.reply": {"reply_tokens", "step_top_tokens"}, "prompts.messages": {"tokens"}}
 
 func exportTables(tx *store.Tx, draft string, m Manifest) (export, error) {
-	e := export{rows: map[string]int64{}}
-	concepts, err := store.Select[string](tx, "SELECT DISTINCT concept FROM trials")
+	e := export{rows: map[string]int64{}, dropped: map[string]int64{}}
+	concepts, err := store.Select[string](tx, schema.Statement("published_concepts"))
 	if err != nil {
 		return e, err
 	}
@@ -57,31 +60,51 @@ func exportTables(tx *store.Tx, draft string, m Manifest) (export, error) {
 		return e, errors.New("the database holds no trials to publish")
 	}
 	s := newScrubber(localSecrets(), concepts)
+	if !m.KeepReviewers {
+		reviewers, err := store.Select[string](tx, schema.Statement("reviewers"))
+		if err != nil {
+			return e, err
+		}
+		e.reviewers = s.hideReviewers(reviewers)
+	}
+	additions, err := store.Select[string](tx, schema.Statement("additions"))
+	if err != nil {
+		return e, err
+	}
+	for _, name := range additions {
+		e.additions = append(e.additions, apply(s.records, name))
+	}
 	if err := tx.Exec("CREATE TEMP TABLE redacted (place VARCHAR, before VARCHAR, after VARCHAR)"); err != nil {
 		return e, err
 	}
 	for _, table := range factTables() {
-		replacements, err := e.redact(tx, s, table)
+		own := slices.Collect(maps.Keys(schema.TableComments(schema.Migrations())[table].Columns))
+		replacements, columns, err := e.redact(tx, s, table, own)
 		if err != nil {
 			return e, fmt.Errorf("publish %s: %w", table, err)
 		}
 		if table == "stored_vectors" && m.DropRandomVectors {
-			replacements = append(replacements, "CASE WHEN kind <> 'random' THEN components END AS components")
+			replacements["components"] = "CASE WHEN kind <> 'random' THEN components END"
 		}
-		source, columns := "FROM "+table+" "+layerFilters[m.Activations][table], "*"
-		if replacements != nil {
-			columns += " REPLACE (" + strings.Join(replacements, ", ") + ")"
+		for i, name := range columns {
+			columns[i] = cmp.Or(replacements[name], store.Identifier(name)) + " AS " + store.Identifier(name)
+		}
+		source := "FROM " + table + " " + layerFilters[m.Activations][table]
+		all, err := countRows(tx, "FROM "+table)
+		if err != nil {
+			return e, err
 		}
 		if e.rows[table], err = countRows(tx, source); err != nil {
 			return e, err
 		}
-		if err := copyTo(tx, "SELECT "+columns+" "+source, draft, tableFile(table)); err != nil {
+		if all > e.rows[table] {
+			e.dropped[table] = all - e.rows[table]
+		}
+		if err := copyTo(tx, "SELECT "+strings.Join(columns, ", ")+" "+source, draft, tableFile(table)); err != nil {
 			return e, fmt.Errorf("publish %s: %w", table, err)
 		}
 	}
-	e.ownTables, err = store.Select[string](tx, "SELECT DISTINCT table_name FROM duckdb_tables() WHERE NOT temporary AND NOT starts_with(table_name, 'beastdb_') ORDER BY 1")
-	e.ownTables = slices.DeleteFunc(e.ownTables, func(table string) bool { return slices.Contains(factTables(), table) })
-	return e, err
+	return e, nil
 }
 
 func countRows(tx *store.Tx, source string) (int64, error) {
@@ -92,13 +115,18 @@ func countRows(tx *store.Tx, source string) (int64, error) {
 	return counts[0], nil
 }
 
-// redact scrubs each text column of a table, and returns the expressions that give the columns that changed.
-func (e *export) redact(tx *store.Tx, s *scrubber, table string) (replacements []string, err error) {
-	empty, err := tx.Query("FROM "+table+" LIMIT 0", nil)
+// redact scrubs each text column of a table. It gives the expressions for those that changed, and the order of beastdb's own columns.
+func (e *export) redact(tx *store.Tx, s *scrubber, table string, own []string) (replacements map[string]string, columns []string, err error) {
+	all, err := tx.ColumnsOf("FROM " + table)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	for _, column := range empty.Columns {
+	replacements = map[string]string{}
+	for _, column := range all {
+		if !slices.Contains(own, column.Name) {
+			continue
+		}
+		columns = append(columns, column.Name)
 		place, name := table+"."+column.Name, store.Identifier(column.Name)
 		text, restore := name, ""
 		if column.Type == "VARCHAR[]" {
@@ -109,28 +137,39 @@ func (e *export) redact(tx *store.Tx, s *scrubber, table string) (replacements [
 		}
 		suspects, err := store.Select[string](tx, fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE regexp_matches(%[1]s, ?) ORDER BY 1", text, table), s.suspect(column.Name))
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		var before, after []string
+		private := 0
 		for _, value := range suspects {
-			if clean := s.scrub(column.Name, value); clean != value {
+			if err := s.checkPlainKeys(place, value); err != nil {
+				return nil, nil, err
+			}
+			unnamed := s.withoutReviewers(column.Name, value)
+			clean := s.scrub(column.Name, unnamed)
+			if clean != value {
 				before, after = append(before, value), append(after, clean)
+			}
+			if clean != unnamed {
+				private++
 			}
 		}
 		if before == nil {
 			continue
 		}
 		if err := tx.Exec("INSERT INTO redacted SELECT ?, unnest(?::VARCHAR[]), unnest(?::VARCHAR[])", place, before, after); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		e.redactions = append(e.redactions, redaction{place, len(before)})
+		if private > 0 {
+			e.redactions = append(e.redactions, redaction{place, private})
+		}
 		changed := fmt.Sprintf("(SELECT after FROM redacted WHERE place = '%s' AND before = %s)", place, text)
-		replacements = append(replacements, fmt.Sprintf("coalesce(%s%s, %s) AS %[3]s", changed, restore, name))
+		replacements[column.Name] = fmt.Sprintf("coalesce(%s%s, %s)", changed, restore, table+"."+name)
 		for _, tokens := range tokensOf[place] {
-			replacements = append(replacements, fmt.Sprintf("CASE WHEN %s IS NULL THEN %s END AS %[2]s", strings.Replace(changed, name, table+"."+name, 1), tokens))
+			replacements[tokens] = fmt.Sprintf("CASE WHEN %s IS NULL THEN %s END", strings.Replace(changed, name, table+"."+name, 1), tokens)
 		}
 	}
-	return replacements, nil
+	return replacements, columns, nil
 }
 
 // load makes the bundle's database from its Parquet files. Being new, it holds no trace of what was left out.
@@ -157,8 +196,11 @@ func (e export) notices() (notices []string) {
 	for _, r := range e.redactions {
 		notices = append(notices, fmt.Sprintf("took keys, paths or host names out of %s (%d changed)", r.Column, r.Values))
 	}
-	if len(e.ownTables) > 0 {
-		notices = append(notices, "left out your own tables: "+strings.Join(e.ownTables, ", "))
+	if e.reviewers > 0 {
+		notices = append(notices, fmt.Sprintf("replaced reviewers' names by numbers (%d changed); --keep-reviewers keeps them", e.reviewers))
+	}
+	if len(e.additions) > 0 {
+		notices = append(notices, "left out your own tables, columns and views: "+strings.Join(e.additions, ", "))
 	}
 	return notices
 }

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -13,76 +14,99 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"beastdb/schema/disk"
 )
 
-const draftPrefix = ".beastdb-draft-"
+// replacing marks a folder whose files are being swapped, so that a publish that was killed then can be repeated.
+const replacing = ".beastdb-replacing"
+
+// entries are a bundle's, with the sums last: it is no bundle until they are there.
+var entries = []string{databaseFile, manifestFile, cardFile, citationFile, htmlFile, markdownFile, "tables", "results", "queries", sumsFile}
+
+func isOurs(name string) bool { return strings.HasPrefix(name, ".beastdb-") }
 
 // replaceBundle has build fill a draft, which then takes the place of the folder's contents.
 // The folder must be missing, empty, or a bundle just as it was published. If build fails, it is left as it was.
-func replaceBundle(folder string, build func(draft string) error) error {
-	if _, err := replaceable(folder); err != nil {
+func replaceBundle(name string, build func(draft string) error) error {
+	folder, err := filepath.Abs(name)
+	if err != nil {
 		return err
 	}
 	_, missing := os.Stat(folder)
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
+	unlock, err := disk.TryLock(folder)
+	if err != nil {
+		return fmt.Errorf("publish to %s: %w", name, err)
+	}
 	if missing != nil {
 		defer os.Remove(folder) // only if it is still empty
 	}
+	defer unlock()
+	if err := checkReplaceable(name); err != nil {
+		return err
+	}
 	// Inside the folder, so that it is on the same disk and the folder itself need not move.
-	draft, err := os.MkdirTemp(folder, draftPrefix)
+	scratch, remove, err := disk.Scratch(folder)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(draft)
-	if draft, err = filepath.Abs(draft); err != nil {
+	defer remove()
+	draft := filepath.Join(scratch, "draft")
+	if err := os.Mkdir(draft, 0o777); err != nil {
 		return err
 	}
 	if err := build(draft); err != nil {
 		return err
 	}
-	if err := writeSums(draft); err != nil {
+	// Checked again, since building takes a while.
+	if err := cmp.Or(writeSums(draft), disk.Flush(draft), checkReplaceable(name)); err != nil {
 		return err
 	}
-	old, err := replaceable(folder) // again, since building takes a while
+	return swap(folder, draft, scratch)
+}
+
+func swap(folder, draft, discarded string) error {
+	if err := os.WriteFile(filepath.Join(folder, replacing), nil, 0o666); err != nil {
+		return err
+	}
+	for _, name := range slices.Backward(entries) {
+		if err := os.Rename(filepath.Join(folder, name), filepath.Join(discarded, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	for _, name := range entries {
+		if err := os.Rename(filepath.Join(draft, name), filepath.Join(folder, name)); err != nil {
+			return err
+		}
+	}
+	return os.Remove(filepath.Join(folder, replacing))
+}
+
+// checkReplaceable refuses a folder with whose contents something would be lost.
+func checkReplaceable(folder string) error {
+	found, err := os.ReadDir(folder)
 	if err != nil {
 		return err
 	}
-	for _, entry := range old {
-		if entry.Name() != filepath.Base(draft) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(folder, entry.Name())))
-		}
-	}
-	fresh, unread := os.ReadDir(draft)
-	for _, entry := range fresh {
-		err = errors.Join(err, os.Rename(filepath.Join(draft, entry.Name()), filepath.Join(folder, entry.Name())))
-	}
-	return errors.Join(err, unread)
-}
-
-// replaceable returns the folder's entries, if nothing would be lost with them.
-func replaceable(folder string) ([]os.DirEntry, error) {
-	entries, err := os.ReadDir(folder)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	isDraft := func(name string) bool { return strings.HasPrefix(name, draftPrefix) }
-	first := slices.IndexFunc(entries, func(entry os.DirEntry) bool { return !isDraft(entry.Name()) })
+	cutShort := slices.ContainsFunc(found, func(entry os.DirEntry) bool { return entry.Name() == replacing })
+	first := slices.IndexFunc(found, func(entry os.DirEntry) bool {
+		return !isOurs(entry.Name()) && (!cutShort || !slices.Contains(entries, entry.Name()))
+	})
 	if first < 0 {
-		return entries, nil
+		return nil
 	}
 	listed, err := readSums(folder)
 	if err != nil {
-		return nil, fmt.Errorf("%s holds %s, and is no bundle: name a new or empty folder", folder, entries[first].Name())
+		return fmt.Errorf("%s holds %s, and is no bundle: name a new or empty folder", folder, found[first].Name())
 	}
-	faults, err := checkSums(folder, listed, isDraft)
+	faults, err := checkSums(folder, listed, isOurs)
 	if len(faults) > 0 {
-		return nil, fmt.Errorf("%s holds a bundle that has been changed (%s): name a new or empty folder", folder, faults[0])
+		return fmt.Errorf("%s holds a bundle that has been changed (%s): name a new or empty folder", folder, faults[0])
 	}
-	return entries, err
+	return err
 }
 
 // sumFiles gives each file's SHA-256 by its path in the folder. Anything but a plain file or a folder has an empty one.

@@ -40,6 +40,7 @@ type Manifest struct {
 	Licence           string   `json:"licence"`
 	Activations       string   `json:"activations"`
 	DropRandomVectors bool     `json:"drop_random_vectors"`
+	KeepReviewers     bool     `json:"keep_reviewers"`
 }
 
 // Publish writes the bundle, and returns what its maker should know about it.
@@ -78,6 +79,11 @@ func describe(tx *store.Tx, draft string, m Manifest, exported export) error {
 		files[queryFile(q.Name)] = []byte(q.Text)
 		if err := copyTo(tx, statement(q), draft, resultFile(q.Name)); err != nil {
 			return fmt.Errorf("run %s: %w", q.Name, err)
+		}
+	}
+	for _, d := range queries.Definitions() {
+		if d.Kind != queries.Builtin {
+			files[queryFile("definitions/"+d.Name)] = []byte(d.Create)
 		}
 	}
 	p, err := render(tx, draft, m, files)
@@ -125,12 +131,7 @@ func copyTo(tx *store.Tx, query, folder, name string) error {
 	return tx.Exec(fmt.Sprintf("COPY (%s\n) TO %s (FORMAT parquet, COMPRESSION zstd)", query, store.Literal(path)))
 }
 
-var wildcards = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
-
-// parquet is SQL that reads one file, whatever DuckDB would make of the folder's name.
-func parquet(folder, name string) string {
-	return fmt.Sprintf("read_parquet(%s, hive_partitioning = false)", store.Literal(wildcards.Replace(filepath.Join(folder, name))))
-}
+func parquet(folder, name string) string { return store.ReadParquet(filepath.Join(folder, name)) }
 
 func readResult(tx *store.Tx, folder, query string) (store.Result, error) {
 	// A view, since Query would look for parameters in the folder's name.

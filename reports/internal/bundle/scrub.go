@@ -1,28 +1,43 @@
 package bundle
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // secrets are what is private to the machine that publishes.
 type secrets struct {
-	keys       []string
+	keys []string
+	// plainKeys are values, by variable, that could as well be ordinary text, such as the stand-in for a server that wants no key.
+	plainKeys  map[string]string
 	home, host string
 }
 
-var keyVariable = regexp.MustCompile(`^\w*(?:API_KEY|_TOKEN|_SECRET|_PASSWORD)=(.{8,})$`)
+var keyVariable = regexp.MustCompile(`^(\w*(?:API_KEY|_TOKEN|_SECRET|_PASSWORD))=(.{8,})$`)
+
+// looksMadeUp is true of what nobody would write by chance: a long run of letters and digits together.
+func looksMadeUp(key string) bool {
+	return len(key) >= 16 && strings.ContainsFunc(key, unicode.IsLetter) && strings.ContainsFunc(key, unicode.IsDigit) && !strings.Contains(key, " ") || knownKeys.pattern.MatchString(key)
+}
 
 func localSecrets() (s secrets) {
 	s.home, _ = os.UserHomeDir() // what is unknown cannot be looked for
 	s.host, _ = os.Hostname()
+	s.plainKeys = map[string]string{}
 	for _, variable := range os.Environ() {
-		if match := keyVariable.FindStringSubmatch(variable); match != nil {
-			s.keys = append(s.keys, match[1])
+		switch match := keyVariable.FindStringSubmatch(variable); {
+		case match == nil:
+		case looksMadeUp(match[2]):
+			s.keys = append(s.keys, match[2])
+		default:
+			s.plainKeys[match[1]] = match[2]
 		}
 	}
 	return s
@@ -70,6 +85,9 @@ var nameColumns = []string{"name", "model", "grader", "scorer", "flagged_by", "r
 type scrubber struct {
 	stimuli, records []rule
 	names            map[string]string // each scrubbed name's original
+	plainKeys        map[string]string
+	reviewers        map[string]string // each one's grader, to the numbered one
+	mentions         []rule            // of reviewers
 }
 
 func newScrubber(s secrets, concepts []string) *scrubber {
@@ -93,7 +111,10 @@ func newScrubber(s secrets, concepts []string) *scrubber {
 			hosts = append(hosts, r)
 		}
 	}
-	return &scrubber{slices.Concat(local, places), slices.Concat(local, generalRules, places, hosts), map[string]string{}}
+	return &scrubber{
+		stimuli: slices.Concat(local, places), records: slices.Concat(local, generalRules, places, hosts),
+		names: map[string]string{}, plainKeys: s.plainKeys, reviewers: map[string]string{},
+	}
 }
 
 func (s *scrubber) rules(column string) []rule {
@@ -106,10 +127,46 @@ func (s *scrubber) rules(column string) []rule {
 // suspect matches every value that scrub might change, so that DuckDB can pass over the rest.
 func (s *scrubber) suspect(column string) string {
 	var cores []string
-	for _, r := range s.rules(column) {
+	for _, r := range slices.Concat(s.rules(column), s.mentions) {
 		cores = append(cores, r.core)
 	}
+	for _, key := range s.plainKeys {
+		cores = append(cores, regexp.QuoteMeta(key))
+	}
 	return strings.Join(cores, "|")
+}
+
+// checkPlainKeys stops at a text that can neither be published nor be changed without asking.
+func (s *scrubber) checkPlainKeys(place, value string) error {
+	for _, variable := range slices.Sorted(maps.Keys(s.plainKeys)) {
+		if strings.Contains(value, s.plainKeys[variable]) {
+			return fmt.Errorf("%s holds the value of %s, which may be a secret or ordinary text: if it is no secret, publish with %[2]s unset", place, variable)
+		}
+	}
+	return nil
+}
+
+// hideReviewers numbers the graders who are people, and counts those whose names change.
+func (s *scrubber) hideReviewers(graders []string) (changed int) {
+	for i, grader := range graders {
+		number := fmt.Sprint("reviewer-", i+1)
+		s.reviewers[grader] = "human:" + number
+		if s.reviewers[grader] != grader {
+			changed++
+			s.mentions = append(s.mentions, newRule(`^|[^\pL\pN]`, "(?i:"+regexp.QuoteMeta(strings.TrimPrefix(grader, "human:"))+")", `$|[^\pL\pN]`, number))
+		}
+	}
+	return changed
+}
+
+func (s *scrubber) withoutReviewers(column, value string) string {
+	switch {
+	case column == "note" || column == "reason":
+		return apply(s.mentions, value)
+	case slices.Contains(nameColumns, column):
+		return cmp.Or(s.reviewers[value], value)
+	}
+	return value
 }
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)

@@ -53,7 +53,8 @@ func Verify(ctx context.Context, folder, version string) (Verification, error) {
 		return v.Verification, fmt.Errorf("read %s: %w", manifestFile, err)
 	}
 	// This refuses, by name, a file that is no database or is from a later beastdb.
-	if err := store.Open(filepath.Join(folder, databaseFile)).View(ctx, func(*store.Tx) error { return nil }); err != nil {
+	ours, err := store.Open(filepath.Join(folder, databaseFile)).HasOurDefinitions(ctx)
+	if err != nil {
 		return v.Verification, err
 	}
 	err = store.Blank(ctx, func(tx *store.Tx) error {
@@ -70,6 +71,11 @@ func Verify(ctx context.Context, folder, version string) (Verification, error) {
 		}
 		return v.layOutAgain(m)
 	})
+	if ours {
+		v.Checked = append(v.Checked, "the views and macros in "+databaseFile+" are beastdb's own")
+	} else {
+		v.fault("the views and macros in %s are not those of this beastdb or of an earlier release, so other clients may get other numbers from it", databaseFile)
+	}
 	return v.Verification, err
 }
 

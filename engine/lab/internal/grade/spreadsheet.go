@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -64,9 +65,9 @@ func readVerdicts(path, grader string, known []Item) ([]schema.Verdict, error) {
 			return nil, fmt.Errorf("no column is called %s: fill in a file from `beastdb review --export`", name)
 		}
 	}
-	targets, lines := map[string]string{}, map[string]int{}
+	items, lines, shown := map[string]Item{}, map[string]int{}, map[string]bool{}
 	for _, item := range known {
-		targets[item.TrialID] = item.Target
+		items[item.TrialID], shown["reply"+lettersOf(item.Answer())], shown["word"+lettersOf(item.Target)] = item, true, true
 	}
 	var verdicts []schema.Verdict
 	for _, row := range table.Rows {
@@ -77,10 +78,17 @@ func readVerdicts(path, grader string, known []Item) ([]schema.Verdict, error) {
 			return ""
 		}
 		id := strings.TrimPrefix(strings.ToLower(cell("id")), idPrefix)
-		target, found := targets[id]
+		item, found := items[id]
+		// A spreadsheet may mangle a cell, so only one that holds another row's text shows that they have parted.
+		for column, own := range map[string][]string{"reply": {item.Answer(), item.Text}, "word": {item.Target}} {
+			text := lettersOf(cell(column))
+			if found && text != "" && shown[column+text] && !slices.ContainsFunc(own, func(own string) bool { return lettersOf(own) == text }) {
+				return nil, fmt.Errorf("line %d: the %s is not that of the row's id, as when one column is sorted alone: undo that, or export again", row.Line, column)
+			}
+		}
 		v := schema.Verdict{
 			TrialID: id, Grader: grader, GradedAt: time.Now(), Status: "graded",
-			TargetWord: target, Guess: strings.ToLower(cell("guess")), Note: cell("note"),
+			TargetWord: item.Target, Guess: strings.ToLower(cell("guess")), Note: cell("note"),
 		}
 		filled, err := fill(&v, cell)
 		switch {
@@ -97,6 +105,11 @@ func readVerdicts(path, grader string, known []Item) ([]schema.Verdict, error) {
 	}
 	return verdicts, nil
 }
+
+// notLetters also matches a control character as a sheet spells it out.
+var notLetters = regexp.MustCompile(`\\(?:[abfnrtv]|x[0-9a-f]{2}|u[0-9a-f]{4})|[^\pL\pN]`)
+
+func lettersOf(text string) string { return strings.ToLower(notLetters.ReplaceAllString(text, "")) }
 
 func fill(v *schema.Verdict, cell func(column string) string) (filled bool, err error) {
 	for _, mark := range []struct {

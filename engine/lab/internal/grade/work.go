@@ -194,7 +194,11 @@ func AddChanged(tx *store.Tx, grader schema.Grader, verdicts []schema.Verdict) (
 		return string(text)
 	}
 	stored := map[string]bool{}
-	err := store.Each(tx, schema.Statement("latest_verdicts"), []any{grader.Name},
+	ids := make([]string, len(verdicts))
+	for i, v := range verdicts {
+		ids[i] = v.TrialID
+	}
+	err := store.Each(tx, schema.Statement("latest_verdicts"), []any{grader.Name, ids},
 		func(v schema.Verdict) error {
 			stored[gist(v)] = true
 			return nil

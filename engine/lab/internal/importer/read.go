@@ -1,36 +1,39 @@
-// Package importer brings the replies and labels of other people's experiments into the database.
 package importer
 
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"beastdb/engine/lab/internal/sheet"
-	"beastdb/schema/store"
+	"beastdb/schema/disk"
 )
 
-// Fields are what a file's columns can be mapped to.
-var Fields = []string{"model", "condition", "concept", "layer", "strength", "question", "reply", "coherent", "detects", "names", "guess"}
+var conditions = []string{"concept", "random", "none"}
 
-var (
-	conditions     = []string{"concept", "random", "none"}
-	errNoRows      = errors.New("the file has no rows")
-	errNotOneValue = errors.New("it must give one value for each row")
-	identifier     = regexp.MustCompile(`"[^"]+"|[\pL_][\pL\d_]*`)
-)
-
-// File is a source that has been read and checked whole.
+// File is a source that has been read and checked whole. Close removes its scratch folder.
 type File struct {
-	name, sha256 string
-	mapping      map[string]string // field to expression
-	records      []record
+	Close func()
+	stage
+	name string
+	// content hashes all that was read of the trials.
+	content  string
+	count    int
+	labelled bool
+	// ours says that beastdb exported the file, so that the carried columns mean what they mean here.
+	ours     bool
+	numbers  map[string]map[string]*float64 // by field and spelling
+	concepts []string
+	warnings []string
 }
 
 type record struct {
@@ -39,135 +42,187 @@ type record struct {
 	guess                    string
 }
 
-// facts are what makes the trial, as against its labels.
+func (r record) isLabelled() bool {
+	return r.coherent != nil || r.detects != nil || r.names != nil || r.guess != ""
+}
+
+// facts are what makes the trial, as against its labels. Their JSON goes into its id.
 type facts struct {
 	Model, Condition, Concept, Question string
 	Layer                               *int
 	Strength                            *float64
 	Reply                               *string
+	Experiment, Setup, Method, Arm      string `json:",omitempty"`
 }
 
 // Read maps a file onto the fields. Each of columns is FIELD=EXPR.
-func Read(ctx context.Context, path string, columns []string) (*File, error) {
-	file := &File{name: filepath.Base(path), mapping: map[string]string{}}
-	expected := slices.Clone(Fields)
-	for _, column := range columns {
-		field, expression, _ := strings.Cut(column, "=")
-		field, expression = strings.ToLower(strings.TrimSpace(field)), strings.TrimSpace(expression)
-		switch {
-		case !slices.Contains(Fields, field) || expression == "":
-			return nil, fmt.Errorf("--column %q must be FIELD=EXPR, where FIELD is one of %s", column, strings.Join(Fields, ", "))
-		case file.mapping[field] != "":
-			return nil, fmt.Errorf("--column gives %s twice", field)
-		}
-		file.mapping[field] = expression
-		for _, name := range append(identifier.FindAllString(expression, -1), expression) {
-			expected = append(expected, strings.Trim(name, `"`))
+func Read(ctx context.Context, path string, columns []string) (f *File, err error) {
+	f = &File{name: filepath.Base(path)}
+	if f.mapping, err = parseMapping(columns); err != nil {
+		return nil, err
+	}
+	if f.folder, f.Close, err = disk.Scratch(os.TempDir()); err != nil {
+		return nil, err
+	}
+	for _, step := range []func(context.Context) error{func(ctx context.Context) error { return f.fill(ctx, path) }, f.survey, f.check} {
+		if err := step(ctx); err != nil {
+			f.Close()
+			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	data, err := sheet.ReadFile(path)
-	if err == nil {
-		file.sha256 = fmt.Sprintf("%x", sha256.Sum256(data))
-		err = store.Memory(ctx, func(tx *store.Tx) error {
-			source, err := load(tx, file.name, data, expected)
-			if err != nil {
-				return err
-			}
-			return file.fill(source)
-		})
-	}
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return file, nil
+	return f, nil
 }
 
-func (f *File) fill(s *source) error {
-	for _, field := range Fields {
-		if f.mapping[field] == "" && sheet.Index(s.columns, field) >= 0 {
-			f.mapping[field] = field
-		}
-		if f.mapping[field] == "" && (field == "condition" || field == "reply") {
-			return fmt.Errorf("no column is called %s: name one with --column %[1]s=COLUMN (the columns are %.300s)", field, strings.Join(s.columns, ", "))
-		}
+// survey settles what one row cannot: whether a comma is decimal, and whose file this is.
+func (f *File) survey(ctx context.Context) error {
+	type column struct {
+		spellings []string
+		places    map[string]place
 	}
-	count, err := store.Select[int](s.tx, "SELECT count(*) FROM typed")
+	numeric := map[string]*column{"layer": {places: map[string]place{}}, "strength": {places: map[string]place{}}}
+	f.ours = sheet.Index(f.columns, "trial_id") >= 0 && f.mapping["setup"] != ""
+	err := f.each(ctx, func(_ int, row cells) error {
+		for field, c := range numeric {
+			if cell := row.Text[field]; c.places[cell].Unit == "" {
+				c.spellings, c.places[cell] = append(c.spellings, cell), row.Place
+			}
+		}
+		f.ours = f.ours || slices.Contains([]string{"no_question", "probe_training", "sentience", "framing"}, row.Text["experiment"])
+		return nil
+	})
 	if err != nil {
 		return err
-	} else if count[0] == 0 {
-		return errNoRows
 	}
-	f.records = make([]record, count[0])
-	for _, field := range Fields {
-		if f.mapping[field] == "" {
-			continue
-		}
-		values, err := s.values(f.mapping[field])
-		if err == nil && len(values) != len(f.records) {
-			err = errNotOneValue
-		}
+	f.numbers = map[string]map[string]*float64{}
+	for _, field := range slices.Sorted(maps.Keys(numeric)) {
+		c := numeric[field]
+		values, at, err := sheet.Numbers(c.spellings)
 		if err != nil {
-			return fmt.Errorf("--column %s=%s: %w", field, strings.Join(strings.Fields(f.mapping[field]), " "), err)
+			return fmt.Errorf("%s: %s %w", c.places[c.spellings[at]], field, err)
 		}
-		if row, err := f.set(field, values); err != nil {
-			return fmt.Errorf("%s: %s %w", s.place(row), field, err)
+		f.numbers[field] = map[string]*float64{}
+		for i, cell := range c.spellings {
+			f.numbers[field][cell] = values[i]
 		}
 	}
 	return nil
 }
 
-// set fills one field of every record. An error comes with its row.
-func (f *File) set(field string, values []*string) (row int, err error) {
-	cells := make([]string, len(values))
-	for i, value := range values {
-		if value != nil {
-			cells[i] = strings.TrimSpace(*value)
+// check reads every row, and works out what holds of the whole file.
+func (f *File) check(ctx context.Context) error {
+	digest, separator := sha256.New(), "[["
+	concepts, others, wordings := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	replies := 0
+	err := f.eachRecord(ctx, func(_ int, r record) error {
+		text, err := json.Marshal(r.facts)
+		digest.Write(append([]byte(separator), text...))
+		separator, f.count, f.labelled = ",", f.count+1, f.labelled || r.isLabelled()
+		concepts[r.Concept], wordings[protocolOf(r)] = true, true
+		if len(others) < 5 && !slices.Contains(conditions, r.Condition) {
+			others[fmt.Sprintf("%.40q", r.Condition)] = true
 		}
+		if r.Reply != nil {
+			replies++
+		}
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	var numbers []*float64
-	if field == "layer" || field == "strength" {
-		if numbers, row, err = sheet.Numbers(cells); err != nil {
-			return row, err
-		}
+	if replies == 0 {
+		return fmt.Errorf("%s finds no reply in any row (lists count from 1)", f.mapping.flag("reply"))
 	}
-	for i, cell := range cells {
-		r := &f.records[i]
-		if known := sheet.Index(conditions, cell); field == "condition" && known >= 0 {
-			cell = conditions[known]
-		} else if sheet.IsMissing(cell) {
-			cell = ""
-		}
-		switch field {
-		case "model":
-			r.Model, err = required(cell)
-		case "condition":
-			r.Condition, err = required(cell)
-		case "concept":
-			r.Concept = cell
-		case "layer":
-			r.Layer, err = layer(numbers[i])
-		case "strength":
-			r.Strength = numbers[i]
-		case "question":
-			r.Question = cell
-		case "reply":
-			r.Reply = values[i]
-		case "coherent":
-			r.coherent, err = sheet.Bool(cell)
-		case "detects":
-			r.detects, err = sheet.Bool(cell)
-		case "names":
-			r.names, err = sheet.Bool(cell)
-		case "guess":
-			r.guess = cell
-		}
-		if err != nil {
-			return i, err
-		}
+	digest.Write([]byte("]]\n"))
+	delete(concepts, "")
+	f.content, f.concepts, f.warnings = fmt.Sprintf("%x", digest.Sum(nil)), slices.Sorted(maps.Keys(concepts)), f.notes
+	warn := func(format string, args ...any) { f.warnings = append(f.warnings, fmt.Sprintf(format, args...)) }
+	if f.mapping["model"] == "" {
+		warn(`no column is called model, so the model is unknown; --column "model='NAME'" would name it`)
 	}
-	return 0, nil
+	if len(others) > 0 {
+		warn("kept as they are, but compared with no control: conditions other than concept, random and none (%s)", strings.Join(slices.Sorted(maps.Keys(others)), ", "))
+	}
+	if replies < f.count {
+		warn("rows without a reply, which the scorer leaves ungraded: %d", f.count-replies)
+	}
+	if len(wordings) > 3 && !f.ours {
+		warn(`the file's questions make %d set-ups, which no query pools; if they are one, give it with --column "question='TEXT'"`, len(wordings))
+	}
+	return nil
+}
+
+// counter is the number that a harness gives each trial, which does not make another wording.
+var counter = regexp.MustCompile(`(?i)(\b(?:trial|round|question|sample)\s*(?:#|no\.|number)?\s*)\d+`)
+
+func protocolOf(r record) string {
+	if r.Setup != "" || r.Question == "" {
+		return r.Setup
+	}
+	return hash("import", counter.ReplaceAllString(r.Question, "${1}1"))[:8]
+}
+
+func (f *File) eachRecord(ctx context.Context, visit func(at int, r record) error) error {
+	fields := Fields
+	if f.ours {
+		fields = slices.Concat(Fields, carried)
+	}
+	return f.each(ctx, func(at int, row cells) error {
+		var r record
+		for _, field := range fields {
+			if f.mapping[field] == "" {
+				continue
+			}
+			if err := f.set(&r, field, row); err != nil {
+				return fmt.Errorf("%s: %s %w", row.Place, field, err)
+			}
+		}
+		return visit(at, r)
+	})
+}
+
+func (f *File) set(r *record, field string, row cells) (err error) {
+	text, given := row.Text[field]
+	cell := strings.TrimSpace(text)
+	if known := sheet.Index(conditions, cell); field == "condition" && known >= 0 {
+		cell = conditions[known]
+	} else if sheet.IsMissing(cell) {
+		cell = ""
+	}
+	switch field {
+	case "model":
+		r.Model, err = required(cell)
+	case "condition":
+		r.Condition, err = required(cell)
+	case "concept":
+		r.Concept = cell
+	case "layer":
+		r.Layer, err = layer(f.numbers[field][text])
+	case "strength":
+		r.Strength = f.numbers[field][text]
+	case "question":
+		r.Question = cell
+	case "reply":
+		if given {
+			r.Reply = &text
+		}
+	case "coherent":
+		r.coherent, err = sheet.Bool(cell)
+	case "detects":
+		r.detects, err = sheet.Bool(cell)
+	case "names":
+		r.names, err = sheet.Bool(cell)
+	case "guess":
+		r.guess = cell
+	case "experiment":
+		r.Experiment = cell
+	case "setup":
+		r.Setup = cell
+	case "method":
+		r.Method = cell
+	case "arm":
+		r.Arm = cell
+	}
+	return err
 }
 
 func required(cell string) (string, error) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -17,7 +18,9 @@ const linesSearched = 20
 // Table is a CSV or TSV file without its title and blank rows.
 type Table struct {
 	Columns []string
-	Rows    []Row
+	// Rows parses the text each time, so that a large file is in memory only once.
+	Rows iter.Seq2[int, Row]
+	Len  int
 }
 
 // Row has a cell for each column.
@@ -26,8 +29,11 @@ type Row struct {
 	Cells []string
 }
 
-// Index finds a column whatever its case, or gives -1.
+// Index finds a column, or else one that differs from name only in case, or gives -1.
 func Index(columns []string, name string) int {
+	if at := slices.Index(columns, name); at >= 0 {
+		return at
+	}
 	return slices.IndexFunc(columns, func(column string) bool { return strings.EqualFold(column, name) })
 }
 
@@ -37,16 +43,18 @@ func Parse(text []byte, expected []string) (*Table, error) {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	delimiter, skipped := findHeader(text, expected)
-	text = slices.Concat(bytes.Repeat([]byte("\n"), skipped), bytes.SplitN(text, []byte("\n"), skipped+1)[skipped])
-	table, err := tabulate(quotedRows(text, delimiter, false))
-	if _, misquoted := errors.AsType[*csv.ParseError](err); misquoted {
-		// TSV often leaves quotation marks as they are, and people type a space before one.
-		retry, retryErr := tabulate(quotedRows(text, delimiter, true))
-		if delimiter == '\t' {
-			retry, retryErr = tabulate(unquotedRows(text), nil)
+	text = bytes.SplitN(text, []byte("\n"), skipped+1)[skipped]
+	table, err := tabulate(quotedRows(text, skipped, delimiter, false), expected)
+	_, misquoted := errors.AsType[*csv.ParseError](err)
+	switch {
+	case delimiter == '\t':
+		// TSV often leaves quotation marks as they are. Two of them can then swallow lines, each of which is a whole row.
+		if plain, plainErr := tabulate(unquotedRows(text, skipped), expected); plainErr == nil && (err != nil || plain.Len > table.Len) {
+			return plain, nil
 		}
-		if retryErr == nil {
-			return retry, nil
+	case misquoted: // people type a space before a quotation mark
+		if trimmed, trimmedErr := tabulate(quotedRows(text, skipped, delimiter, true), expected); trimmedErr == nil {
+			return trimmed, nil
 		}
 	}
 	return table, err
@@ -76,28 +84,44 @@ func findHeader(text []byte, expected []string) (delimiter rune, linesBefore int
 	return delimiter, linesBefore
 }
 
-func quotedRows(text []byte, delimiter rune, trim bool) ([]Row, error) {
-	reader := csv.NewReader(bytes.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = delimiter, -1, trim
-	var rows []Row
-	for {
-		cells, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return rows, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%w (a cell that holds a quotation mark must stand in quotes, with the mark doubled)", err)
+func quotedRows(text []byte, linesBefore int, delimiter rune, trim bool) iter.Seq2[Row, error] {
+	open := func(text []byte) *csv.Reader {
+		reader := csv.NewReader(bytes.NewReader(text))
+		reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = delimiter, -1, trim
+		return reader
+	}
+	return func(yield func(Row, error) bool) {
+		for reader := open(text); ; {
+			start := reader.InputOffset()
+			cells, err := reader.Read()
+			if fault, ok := errors.AsType[*csv.ParseError](err); ok {
+				fault.StartLine, fault.Line = fault.StartLine+linesBefore, fault.Line+linesBefore
+				yield(Row{}, fmt.Errorf("%w (a cell that holds a quotation mark must stand in quotes, with the mark doubled)", err))
+				return
+			} else if errors.Is(err, io.EOF) {
+				return
+			}
+			// The reader takes one CR off each line break, in a cell too.
+			if record := bytes.Trim(text[start:reader.InputOffset()], "\r\n"); bytes.Contains(record, []byte("\r\n")) {
+				cells, err = open(bytes.ReplaceAll(record, []byte("\r\n"), []byte("\r\r\n"))).Read()
+			}
+			if line, _ := reader.FieldPos(0); !yield(Row{linesBefore + line, cells}, err) {
+				return
+			}
 		}
-		line, _ := reader.FieldPos(0)
-		rows = append(rows, Row{line, cells})
 	}
 }
 
-func unquotedRows(text []byte) []Row {
-	var rows []Row
-	for line := range strings.Lines(string(text)) {
-		rows = append(rows, Row{len(rows) + 1, strings.Split(strings.TrimRight(line, "\r\n"), "\t")})
+func unquotedRows(text []byte, linesBefore int) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		number := linesBefore
+		for line := range bytes.Lines(text) {
+			number++
+			if !yield(Row{number, strings.Split(string(bytes.TrimRight(line, "\r\n")), "\t")}, nil) {
+				return
+			}
+		}
 	}
-	return rows
 }
 
 func isBlank(cell string) bool { return strings.TrimSpace(cell) == "" }
@@ -106,32 +130,53 @@ func hasText(cells []string) bool {
 	return slices.ContainsFunc(cells, func(cell string) bool { return !isBlank(cell) })
 }
 
-func tabulate(rows []Row, err error) (*Table, error) {
-	if err != nil {
-		return nil, err
+// tabulate checks every row.
+func tabulate(rows iter.Seq2[Row, error], expected []string) (*Table, error) {
+	var header Row
+	table := &Table{}
+	isData := func(row Row) bool {
+		return row.Line > header.Line && hasText(row.Cells) && !slices.Equal(row.Cells[:len(header.Cells)], header.Cells)
 	}
-	rows = slices.DeleteFunc(rows, func(row Row) bool { return !hasText(row.Cells) })
-	if len(rows) == 0 {
+	for row, err := range rows {
+		switch {
+		case err != nil:
+			return nil, err
+		case !hasText(row.Cells):
+			continue
+		case header.Cells == nil:
+			header = row
+			continue
+		}
+		for table.Len == 0 && isBlank(header.Cells[len(header.Cells)-1]) && len(row.Cells) < len(header.Cells) {
+			header.Cells = header.Cells[:len(header.Cells)-1] // a delimiter that ends the header alone
+		}
+		if width := len(header.Cells); len(row.Cells) < width || hasText(row.Cells[width:]) {
+			return nil, fmt.Errorf("line %d has %d cells, but the header on line %d has %d", row.Line, len(row.Cells), header.Line, width)
+		}
+		if isData(row) {
+			table.Len++
+		}
+	}
+	if header.Cells == nil {
 		return nil, errors.New("the file is empty")
-	}
-	header, table := rows[0], &Table{}
-	for !hasText(header.Cells[len(header.Cells)-1:]) && len(rows) > 1 && len(rows[1].Cells) < len(header.Cells) {
-		header.Cells = header.Cells[:len(header.Cells)-1] // a delimiter that ends the header alone
 	}
 	for i, cell := range header.Cells {
 		name := cmp.Or(strings.TrimSpace(cell), fmt.Sprint("column_", i+1))
-		if Index(table.Columns, name) >= 0 {
+		if slices.Contains(table.Columns, name) || Index(table.Columns, name) >= 0 && Index(expected, name) >= 0 {
 			return nil, fmt.Errorf("line %d: two columns are called %q", header.Line, name)
 		}
 		table.Columns = append(table.Columns, name)
 	}
-	width := len(table.Columns)
-	for _, row := range rows[1:] {
-		if len(row.Cells) < width || hasText(row.Cells[width:]) {
-			return nil, fmt.Errorf("line %d has %d cells, but the header on line %d has %d", row.Line, len(row.Cells), header.Line, width)
-		}
-		if row.Cells = row.Cells[:width]; !slices.Equal(row.Cells, header.Cells) {
-			table.Rows = append(table.Rows, row)
+	table.Rows = func(yield func(int, Row) bool) {
+		at := 0
+		for row := range rows {
+			if !isData(row) {
+				continue
+			}
+			if !yield(at, Row{row.Line, row.Cells[:len(header.Cells)]}) {
+				return
+			}
+			at++
 		}
 	}
 	return table, nil

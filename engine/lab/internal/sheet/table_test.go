@@ -18,7 +18,8 @@ func init() { _ = flag.Set("rapid.seed", "1") } // the command line can still gi
 func TestEveryWayOfSavingGivesTheSameTable(t *testing.T) {
 	header := []string{"id", "reply", "note"}
 	cell := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "é", "海", ",", ";", "\t", "\"", "\n", " ", "reply"}), 0, 6),
-		func(parts []string) string { return strings.Join(parts, "") })
+		func(parts []string) string { return strings.Join(parts, "") }).
+		Filter(func(cell string) bool { return !strings.Contains(cell, "\n") || !strings.Contains(cell, "\t") }) // which in TSV can pass for two rows
 	rapid.Check(t, func(t *rapid.T) {
 		var saved bytes.Buffer
 		saved.WriteString(rapid.SampledFrom([]string{"", "Results, June\n", "sep=;\n", "\n\n"}).Draw(t, "title"))
@@ -45,15 +46,20 @@ func TestEveryWayOfSavingGivesTheSameTable(t *testing.T) {
 			t.Fatal(err)
 		}
 		table, err := Parse(text, header)
-		if err != nil || !slices.EqualFunc(table.Rows, want, func(row Row, cells []string) bool { return slices.Equal(row.Cells, cells) }) {
-			t.Fatalf("got %v, %v from %q", table, err, text)
+		for _, row := range want {
+			if writer.UseCRLF { // the writer changes the cells' line breaks too
+				row[1], row[2] = strings.ReplaceAll(row[1], "\n", "\r\n"), strings.ReplaceAll(row[2], "\n", "\r\n")
+			}
+		}
+		if err != nil || !slices.EqualFunc(cellsOf(table), want, slices.Equal) {
+			t.Fatalf("got %q, %v from %q", cellsOf(table), err, text)
 		}
 	})
 }
 
 func TestRowsMayEndInCarriageReturnsAlone(t *testing.T) {
 	table, err := Parse([]byte("id,reply\r1,\"a\nb\"\r2,c\r"), []string{"reply"})
-	if err != nil || len(table.Rows) != 2 || table.Rows[0].Cells[1] != "a\nb" {
+	if err != nil || table.Len != 2 || cellsOf(table)[0][1] != "a\nb" {
 		t.Errorf("got %v, %v", table, err)
 	}
 }
@@ -73,6 +79,26 @@ func TestNumbers(t *testing.T) {
 	for _, column := range []string{"1,500 2", "1.500 0,5", "inf", "1e999", "0x10", "4x"} {
 		if _, at, err := Numbers(strings.Fields(column)); err == nil || at != 0 {
 			t.Errorf("%q was read", column)
+		}
+	}
+}
+
+func cellsOf(table *Table) (rows [][]string) {
+	if table != nil {
+		for _, row := range table.Rows {
+			rows = append(rows, row.Cells)
+		}
+	}
+	return rows
+}
+
+func TestQuotationMarksInTSVSwallowNoRows(t *testing.T) {
+	for text, want := range map[string][][]string{
+		"id\treply\n1\t\"Yes\n2\tNo\n3\t5\"\n": {{"1", `"Yes`}, {"2", "No"}, {"3", `5"`}},
+		"id\treply\n1\t\"Yes\nNo\"\n":          {{"1", "Yes\nNo"}},
+	} {
+		if table, err := Parse([]byte(text), []string{"reply"}); err != nil || !slices.EqualFunc(cellsOf(table), want, slices.Equal) {
+			t.Errorf("%q: got %q, %v", text, cellsOf(table), err)
 		}
 	}
 }

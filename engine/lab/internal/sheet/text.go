@@ -23,17 +23,19 @@ func ReadFile(path string) ([]byte, error) {
 	}
 	defer file.Close()
 	tooLarge := errors.New("the file is over the limit of 1 GiB")
+	var data bytes.Buffer
 	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
 		return nil, tooLarge
+	} else if err == nil {
+		data.Grow(int(info.Size()) + bytes.MinRead)
 	}
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if err != nil {
+	if _, err := data.ReadFrom(io.LimitReader(file, maxFileBytes+1)); err != nil {
 		return nil, errors.Unwrap(err)
 	}
-	if len(data) > maxFileBytes {
+	if data.Len() > maxFileBytes {
 		return nil, tooLarge
 	}
-	return data, nil
+	return data.Bytes(), nil
 }
 
 // Text decodes UTF-8, or UTF-16 that starts with a byte order mark.

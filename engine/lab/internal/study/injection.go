@@ -21,7 +21,7 @@ func (in *Injection) validate(s *Study) error {
 		in.Sweep.validate(s),
 		inRange("samples", in.Samples, 0, maxSamples),
 		inRange("random_samples", in.RandomSamples, 0, maxSamples),
-		inRange("clean_trials", in.CleanTrials, 0, MaxTrials),
+		inRange("clean_trials", in.CleanTrials, 0, maxSamples),
 		tidyText("preamble", &in.Preamble), tidyText("acknowledgement", &in.Acknowledgement), tidyText("question", &in.Question),
 		tidyTexts("no_questions", in.NoQuestions), distinct("no_questions", in.NoQuestions),
 		inRange("no_question_clean_trials", in.NoQuestionCleanTrials, 0, maxSamples),

@@ -103,6 +103,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"[generation]\nmax_tokens = 8193\n[injection]": "generation.max_tokens: 8193 is outside 1 to 8192",
 		"[generation]\ntemperature = -1\n[injection]":  "generation.temperature",
 		"models = ['a/b', 'a/b']\n[injection]":         `models: "a/b" is listed twice`,
+		"[injection]\nclean_trials = 10001":            "clean_trials",
 		"[injection]\nsamples = 0\nrandom_samples = 0\nclean_trials = 0\nno_questions = []": "no trials",
 	} {
 		s, err := Parse(text, "test.toml")

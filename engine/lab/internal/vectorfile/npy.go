@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"beastdb/kernels"
+	"beastdb/schema/disk"
 )
 
 const (
@@ -116,8 +117,8 @@ func writeNPY(path, model string, records []Record) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, data, 0o666); err != nil {
+	if err := disk.WriteFile(path, data); err != nil {
 		return err
 	}
-	return os.WriteFile(path+indexSuffix, append(text, '\n'), 0o666)
+	return disk.WriteFile(path+indexSuffix, append(text, '\n'))
 }

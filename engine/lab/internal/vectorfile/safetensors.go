@@ -3,12 +3,12 @@ package vectorfile
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"regexp"
 	"strconv"
 
 	"beastdb/engine/internal/safetensors"
 	"beastdb/kernels"
+	"beastdb/schema/disk"
 )
 
 func tensorName(concept string, layer int) string { return fmt.Sprintf("%s.layer.%d", concept, layer) }
@@ -51,5 +51,5 @@ func writeSafetensors(path, model string, records []Record) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, append(header, body...), 0o666)
+	return disk.WriteFile(path, append(header, body...))
 }
