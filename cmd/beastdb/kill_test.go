@@ -95,9 +95,16 @@ func (l *site) wantBetween(w writing, held, after holding) holding {
 func TestRandomKills(t *testing.T) {
 	for name, w := range writings(t) {
 		t.Run(name, func(t *testing.T) {
+			// Migrated first, or most kills would meet the migration alone.
+			if err := store.Open(filepath.Join(w.start, defaultDB)).Update(t.Context(), nil); err != nil {
+				t.Fatal(err)
+			}
 			calm, began := siteFrom(t, w.start), time.Now()
 			calm.finish(calm.start(w.words...), 0)
-			after, took := calm.holding(), time.Since(began)
+			written, err := os.Stat(calm.db)
+			calm.must(err)
+			// What a command does long after its last write is of no interest.
+			took, after := written.ModTime().Sub(began)*5/4, calm.holding()
 			if after == w.before {
 				t.Fatal("the command writes nothing")
 			}
