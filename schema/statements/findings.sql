@@ -22,4 +22,4 @@ FROM findable_effects(
 
 -- name: registered_otherwise
 -- The studies that preregistered a file called $1 with another hash than $2.
-SELECT DISTINCT name FROM preregistrations JOIN runs USING (run_id) WHERE query = $1 AND version = 0 AND query_sha256 <> $2 ORDER BY name
+SELECT DISTINCT name FROM preregistrations JOIN runs USING (run_id) WHERE query = $1 AND preregistrations.version = 0 AND query_sha256 <> $2 ORDER BY name
