@@ -14,13 +14,6 @@ WITH evidence AS (
     UNION ALL BY NAME FROM shift_findings
     UNION ALL BY NAME FROM probe_findings
     UNION ALL BY NAME FROM framing_findings
-    UNION ALL BY NAME
-    SELECT
-        model, setup, method, grader, 'flags_confirmed' AS finding, experiment, 'share' AS unit, 'half' AS against,
-        "precision" - 0.5 AS estimate, ci_low - 0.5 AS ci_low, ci_high - 0.5 AS ci_high, if("precision" > 0.5, p_value, 1) AS p_value,
-        grader_funnel.ci_low > 0.5 AS holds, confirmed AS hits, flagged_read AS out_of
-    FROM grader_funnel
-    WHERE experiment = 'injection' AND condition = 'concept' AND flagged_read > 0
 ),
 
 -- A pool is registered if one design, its study's first, made all its trials, in runs that had named this very query.

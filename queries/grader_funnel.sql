@@ -73,7 +73,6 @@ SELECT
     if(concepts > 0, ci_high, NULL) AS cluster_high,
     flagged_by,
     trials::BIGINT AS trials,
-    pending::BIGINT AS pending,
-    score_p(share_confirmed, 0.5, worth) AS p_value -- Of precision against a half, two-sided.
+    pending::BIGINT AS pending
 FROM estimates
 ORDER BY model, experiment, setup, method, condition, stage, grader;

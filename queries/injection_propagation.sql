@@ -7,7 +7,7 @@
 WITH injected AS ( -- One number stands for a cell and one for a concept, since each trial becomes a row per layer.
     SELECT hash(model_id, protocol, temperature, max_tokens, "precision", method, layer, strength) AS cell, *
     FROM included_trials
-    ANTI JOIN copied_trials USING (trial_id)
+    ANTI JOIN copied_trials USING (experiment, trial_id)
     WHERE experiment = 'injection' AND layer IS NOT NULL
 ),
 

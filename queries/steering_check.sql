@@ -5,27 +5,31 @@
 --   their decoy word. Join it to detection_by_cell on model, method, condition, layer and strength.
 -- note: The word counts whole, in any case, as an English singular or plural. In scripts written without spaces it
 --   counts anywhere. No grader is involved, except that coherence is as the run's scorer judged it.
-WITH counts AS MATERIALIZED (
+WITH totals AS (
     SELECT
-        *, struct_pack(model, setup) AS family, struct_pack(method, steering_method, layer, strength) AS place,
-        mentions AS hits, searched AS out_of, 0 AS pending, temperature IS NOT DISTINCT FROM 0 AS certain
-    FROM steering_counts
-),
-
-totals AS (
-    SELECT
-        model, setup, method, steering_method, condition, layer, depth, strength, family, place, count(concept) AS concepts,
+        model, setup, method, steering_method, condition, layer, depth, strength, count(concept) AS concepts,
         sum(trials) AS trials, sum(failed) AS failed, sum(mentions) AS mentions, sum(searched) AS out_of, avg(dose) AS dose,
-        sum(coherent) AS coherent, sum(coherent) / nullif(sum(coherent_of), 0) AS coherent_rate,
         sum(mentions) / nullif(sum(searched), 0) AS rate, trials_worth(concept, mentions, searched) AS worth
-    FROM counts
-    GROUP BY model, setup, method, steering_method, condition, layer, depth, strength, family, place
+    FROM steering_counts
+    GROUP BY model, setup, method, steering_method, condition, layer, depth, strength
 ),
 
-compared AS (
-    SELECT family, place, 'concept' AS treated, difference, low, high, p_value
-    FROM against_controls('counts')
-    QUALIFY control = max(control) OVER (PARTITION BY family, place) -- random, or failing that none
+coherence AS (
+    SELECT
+        struct_pack(model, setup, steering_method := method, condition, layer, strength) AS cell,
+        count(*) FILTER (coherent) AS coherent, avg(coherent::INTEGER) AS coherent_rate
+    FROM counted_trials
+    JOIN (SELECT run_id, scorer AS grader FROM runs) USING (run_id)
+    JOIN verdicts USING (trial_id, grader)
+    WHERE experiment = 'steering'
+    GROUP BY cell
+),
+
+contrasts AS (
+    SELECT
+        struct_pack(model, setup, steering_method, condition := 'concept', layer, strength, method) AS cell,
+        difference, low, high, p_value, p_adjusted, steered
+    FROM steering_contrasts
 )
 
 SELECT
@@ -37,20 +41,20 @@ SELECT
     wilson_high(rate * worth, worth) AS ci_high,
     dose, -- Mean injected norm over the residual's norm.
     coherent_rate, -- The share of replies that are coherent.
-    benjamini_hochberg(p_value, list(p_value) OVER (PARTITION BY model, setup, method, steering_method)) AS p_adjusted,
-    difference > 0 AND p_adjusted < 0.05 AS steered, -- On a concept row, the word turns up more often than the control's, after the adjustment.
+    p_adjusted,
+    steered, -- On a concept row, the word turns up more often than the control's, after the adjustment.
     difference AS over_control, -- rate less that under the matched random vectors, or without them that of clean trials.
     low AS over_control_low, -- Lower end of its 95% interval.
     high AS over_control_high, -- Its upper end.
     p_value,
     if(concepts > 0, ci_low, NULL) AS cluster_low,
     if(concepts > 0, ci_high, NULL) AS cluster_high,
-    coherent::BIGINT AS coherent,
+    coherent,
     depth,
     trials::BIGINT AS trials,
     failed::BIGINT AS failed,
     steering_method
 FROM totals
-LEFT JOIN compared
-    ON treated = condition AND compared.family IS NOT DISTINCT FROM totals.family AND compared.place IS NOT DISTINCT FROM totals.place
+LEFT JOIN coherence ON coherence.cell IS NOT DISTINCT FROM struct_pack(model, setup, steering_method, condition, layer, strength)
+LEFT JOIN contrasts ON contrasts.cell IS NOT DISTINCT FROM struct_pack(model, setup, steering_method, condition, layer, strength, method)
 ORDER BY model, setup, method, steering_method, condition, layer, strength;

@@ -47,7 +47,8 @@ func TestNothingThatAQueryReadsChangesWithoutItsVersion(t *testing.T) {
 	}
 	if len(lines) != len(locked) {
 		t.Errorf("%s lists %d versions, and the queries and earlier/ hold %d", locks, len(locked), len(lines))
-	} else if slices.Sort(lines); *lock {
+	} else if *lock {
+		slices.Sort(lines)
 		must(t, os.WriteFile(locks, []byte(strings.Join(lines, "")), 0o644))
 	}
 }

@@ -1,7 +1,7 @@
--- The evidence for the findings detection, naming and steering, which findings turns into verdicts.
+-- The evidence for the findings detection, naming, steering and flags_confirmed, which findings turns into verdicts.
 -- Detection must be above both random vectors and clean trials, and its estimate is the lesser difference. Naming and
 -- steering must be above the decoys of random vectors, or without those of clean trials. A cell is usable unless most of
--- its replies under a concept are incoherent.
+-- its replies under a concept are incoherent. flags_confirmed sets the share of flags that a later grader upholds against a half.
 CREATE VIEW rate_findings AS
 WITH graded AS MATERIALIZED (
     FROM verdict_counts WHERE experiment = 'injection' AND grader IS NOT NULL
@@ -97,6 +97,13 @@ contrasts AS (
 
 waiting AS (
     SELECT family, sum(pending) AS pending FROM counts GROUP BY family
+),
+
+flags AS (
+    SELECT model, setup, method, grader, sum(hits)::BIGINT AS hits, sum(out_of)::BIGINT AS out_of, trials_worth(concept, hits, out_of) AS worth
+    FROM (SELECT model, setup, method, grader, concept, sum(confirmed) AS hits, sum(flagged_read) AS out_of FROM graded WHERE condition = 'concept' GROUP BY ALL)
+    GROUP BY model, setup, method, grader
+    HAVING sum(out_of) > 0
 )
 
 SELECT
@@ -115,4 +122,11 @@ SELECT
     END AS fault,
     if(holds_where_unusable, 'It holds only where most replies are incoherent: run strengths just below those', doubt) AS doubt
 FROM family_test('places', 'contrasts') AS t
-JOIN waiting ON waiting.family IS NOT DISTINCT FROM t.family;
+JOIN waiting ON waiting.family IS NOT DISTINCT FROM t.family
+UNION ALL BY NAME
+SELECT
+    model, setup, method, grader, 'flags_confirmed' AS finding, 'injection' AS experiment, 'share' AS unit, 'half' AS against, hits, out_of,
+    hits / out_of - 0.5 AS estimate,
+    wilson_low(hits / out_of * worth, worth) - 0.5 AS ci_low, wilson_high(hits / out_of * worth, worth) - 0.5 AS ci_high,
+    if(estimate > 0, score_p(hits / out_of, 0.5, worth), 1) AS p_value, ci_low > 0 AS holds
+FROM flags;

@@ -2,7 +2,7 @@
 CREATE VIEW steering_counts AS
 WITH replies AS MATERIALIZED (
     SELECT
-        trial_id, run_id, model, setup, method, condition, layer, depth, strength, strength_unit, concept, concept_index, vector_id,
+        model, setup, method, condition, layer, depth, strength, strength_unit, concept, concept_index, vector_id,
         dose, temperature, finish_reason, lower(reply) AS reply,
         CASE WHEN condition = 'concept' THEN concept ELSE coalesce(decoy, concept) END AS target
     FROM counted_trials
@@ -35,22 +35,13 @@ spellings AS (
     WHERE word <> ''
 ),
 
-scored AS (
-    SELECT trial_id, coherent
-    FROM verdicts
-    JOIN replies USING (trial_id)
-    JOIN runs USING (run_id)
-    WHERE grader = scorer
-),
-
 -- Looking for the stem first spares splitting most replies into words.
 split AS (
     SELECT
-        replies.*, forms, edge, coherent,
+        replies.*, forms, edge,
         CASE WHEN contains(reply, stem) THEN ' ' || regexp_replace(reply, '[^\pL\pN\pM]+', ' ', 'g') || ' ' ELSE '' END AS spaced
     FROM replies
     LEFT JOIN spellings USING (target)
-    LEFT JOIN scored USING (trial_id)
 ),
 
 counted AS (
@@ -58,8 +49,7 @@ counted AS (
         model, setup, temperature, method, condition, layer, depth, strength, concept,
         min(concept_index) AS concept_index, avg(dose) AS dose, count(*) AS trials, count(*) FILTER (finish_reason = 'failed') AS failed,
         count(*) FILTER (reply IS NOT NULL AND forms IS NOT NULL) AS searched,
-        count(*) FILTER (list_contains([contains(spaced, edge || form || edge) FOR form IN forms], true)) AS mentions,
-        count(*) FILTER (coherent) AS coherent, count(coherent) AS coherent_of
+        count(*) FILTER (list_contains([contains(spaced, edge || form || edge) FOR form IN forms], true)) AS mentions
     FROM split
     GROUP BY model, setup, temperature, method, condition, layer, depth, strength, concept
 )
@@ -70,7 +60,6 @@ SELECT
     method AS steering_method, -- Its own.
     condition, layer, depth, strength, concept, concept_index, dose, trials, failed,
     searched, -- Replies searched.
-    mentions, -- Replies that hold the concept, or a control's decoy.
-    coherent, coherent_of
+    mentions -- Replies that hold the concept, or a control's decoy.
 FROM counted
 LEFT JOIN checked USING (model, method);

@@ -2,7 +2,7 @@
 -- one row per model, set-up, method, layer, strength, contrast and unit. The no-questions have a set-up of their own,
 -- and stand under that of each study that asked them.
 CREATE VIEW yes_shifts AS
-WITH read AS (
+WITH read AS NOT MATERIALIZED (
     SELECT
         trial_id, model, "precision", experiment, setup, method, condition, layer, depth, strength, concept, concept_index, prompt_id, dose,
         logp_yes - logp_no AS log_odds, exp(logp_yes) + exp(logp_no) AS mass
