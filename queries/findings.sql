@@ -35,7 +35,7 @@ weighed AS (
         CASE
             WHEN graders.kind IS DISTINCT FROM 'model' THEN fault
             WHEN replies IS NULL THEN 'This grader has read no replies with known answers: run grade with it again, with --calibrate'
-            WHEN if(finding = 'naming', discriminates_naming, discriminates) IS NOT TRUE
+            WHEN NOT discriminates OR finding = 'naming' AND NOT discriminates_naming
                 THEN 'This grader cannot tell apart replies whose answers are known, so it confirms nothing: run a stronger one'
             ELSE fault
         END AS fault,

@@ -1,9 +1,9 @@
-# The oldest DuckDB that must read our files, and a current one. They come from PyPI, where 1.1 needs Python 3.13 or older.
-STOCK_CLIENTS ?= 1.1.3 2.0.1
+# The oldest DuckDB that must read our files, and a current one. They come from PyPI.
+STOCK_CLIENTS ?= 1.4.4 2.0.1
 STOCK_OUT := .build/stock
 PYTHON ?= python3
 
-.PHONY: test-stock-clients bench-queries reference-docs
+.PHONY: test-stock-clients bench-queries reference-docs keep-queries
 
 $(STOCK_OUT)/duckdb-%/duckdb/__init__.py:
 	$(PYTHON) -m pip install --quiet --only-binary :all: --target $(STOCK_OUT)/duckdb-$* duckdb==$*
@@ -17,6 +17,10 @@ test-stock-clients: setup $(STOCK_CLIENTS:%=$(STOCK_OUT)/duckdb-%/duckdb/__init_
 
 bench-queries: setup
 	go test ./queries -run '^$$' -bench Query -benchtime 3x -timeout 30m
+
+# Archives a release's SQL, so that NAME@VERSION keeps giving its numbers.
+keep-queries:
+	git archive --format=zip -9 -o queries/earlier/$(RELEASE).zip $(RELEASE) ':(glob)queries/*.sql' queries/steps schema/views schema/macros
 
 # Rewrites the generated parts of docs/queries.md and docs/schema.md.
 reference-docs: setup

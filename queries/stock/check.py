@@ -13,9 +13,8 @@ import duckdb
 
 QUERIES = Path(__file__).parent.parent
 Rows = list[tuple[object, ...]]
-OLD = duckdb.__version__.startswith("1.1.")
-# A stated limit: 1.1 runs these queries' files, but does not finish their views.
-UNUSABLE_VIEWS = {"framing_invariance", "self_report_scorecard"} if OLD else set()
+# Of the macros that take other than numbers.
+ARGUMENTS = {"benjamini_hochberg": "x, [x]", "smallest_effect_in": "'share'"}
 
 
 def same(got: object, want: object) -> bool:
@@ -44,9 +43,6 @@ def attach(database: Path) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect()
     quoted = str(database).replace("'", "''")
     connection.execute(f"ATTACH '{quoted}' AS paper (READ_ONLY)")
-    # 1.1 looks up every view's tables in the default database.
-    if OLD:
-        connection.execute("USE paper")
     return connection
 
 
@@ -59,8 +55,6 @@ def check_queries(database: Path, answered: set[str]) -> Iterator[str]:
             text = (QUERIES / f"{answer.stem}.sql").read_text(encoding="utf-8")
             if fault := difference(direct, text, want):
                 yield f"{answer.stem}.sql on {database.name}: {fault}"
-        if answer.stem in UNUSABLE_VIEWS:
-            continue
         with attach(database) as attached:
             if fault := difference(attached, f"FROM paper.{answer.stem}", want):
                 yield f"view {answer.stem} of attached {database.name}: {fault}"
@@ -69,16 +63,16 @@ def check_queries(database: Path, answered: set[str]) -> Iterator[str]:
 def check_definitions(database: Path) -> Iterator[str]:
     with attach(database) as attached:
         views = attached.execute(
-            "SELECT name FROM paper.beastdb_definitions WHERE kind = 'view'"
+            "SELECT name FROM paper.beastdb_definitions WHERE kind IN ('view', 'step')"
         ).fetchall()
+        # Table macros serve the views, and are checked through them.
         macros = attached.execute(
-            "SELECT function_name, len(parameters) FROM duckdb_functions() WHERE database_name = 'paper' AND NOT internal"
+            "SELECT function_name, len(parameters) FROM duckdb_functions() WHERE database_name = 'paper' AND function_type = 'macro'"
         ).fetchall()
         uses = {name: f"FROM paper.{name} LIMIT 10" for (name,) in views}
         for name, count in macros:
-            uses[name] = (
-                f"SELECT paper.{name}({', '.join('x' * count)}) FROM range(1, 4) AS t(x)"
-            )
+            arguments = ARGUMENTS.get(name, ", ".join("x" * count))
+            uses[name] = f"SELECT paper.{name}({arguments}) FROM range(1, 4) AS t(x)"
         for name, sql in uses.items():
             try:
                 attached.execute(sql).fetchall()
