@@ -56,7 +56,7 @@ errors AS MATERIALIZED (
 
 tested AS (
     -- The added billionth keeps rounding from passing for an effect where nothing varies.
-    SELECT *, student_p(excess / (error + 1e-9), df) AS p_value FROM errors
+    SELECT *, student_p(excess / (error + 1e-9), df) AS p_value, hash(model, setup, method) AS grid FROM errors
 )
 
 SELECT
@@ -68,7 +68,7 @@ SELECT
     shift + margin AS ci_high, -- Its upper end.
     no_question_shift, -- Mean shift on the no-questions, after the same injections.
     excess, -- The first less the second, paired by concept.
-    benjamini_hochberg(p_value, list(p_value) OVER (PARTITION BY model, setup, method)) AS p_adjusted,
+    p_adjusted,
     excess - student_critical(df) * error AS excess_low, -- Lower end of its 95% interval.
     excess + student_critical(df) * error AS excess_high, -- Its upper end.
     p_value,
@@ -76,5 +76,5 @@ SELECT
     concepts, -- Concepts injected, or matched by a random direction.
     trials::BIGINT AS trials, -- Trials read.
     depth
-FROM tested
+FROM benjamini_hochberg('tested')
 ORDER BY cell;

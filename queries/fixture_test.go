@@ -47,14 +47,7 @@ func TestFixtures(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txtar")
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), ".txtar")
-		sections := txtar.Parse([]byte(readFile(t, path))).Files
-		for n := 0; len(sections) > 0; n++ {
-			end := 1
-			for end < len(sections) && !strings.HasPrefix(sections[end].Name, "given") {
-				end++
-			}
-			steps := sections[:end]
-			sections = sections[end:]
+		for n, steps := range cases([]byte(readFile(t, path))) {
 			t.Run(name+"/"+steps[0].Name, func(t *testing.T) {
 				t.Parallel()
 				work := func(tx *store.Tx) error { return play(t, tx, name, steps) }
@@ -66,6 +59,17 @@ func TestFixtures(t *testing.T) {
 			})
 		}
 	}
+}
+
+// cases cuts a fixture before each given.
+func cases(fixture []byte) (all [][]txtar.File) {
+	for _, section := range txtar.Parse(fixture).Files {
+		if strings.HasPrefix(section.Name, "given") {
+			all = append(all, nil)
+		}
+		all[len(all)-1] = append(all[len(all)-1], section)
+	}
+	return all
 }
 
 func play(t *testing.T, tx *store.Tx, query string, steps []txtar.File) error {

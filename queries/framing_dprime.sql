@@ -98,6 +98,10 @@ estimates AS MATERIALIZED (
     WHERE grader = 'first_token'
 ),
 
+tested AS (
+    SELECT *, hash(model, test, grader, control) AS grid FROM estimates
+),
+
 areas AS (
     SELECT *, 'first_token' AS grader, 'random' AS control, least(concept_vectors, random_vectors) AS units
     FROM direction_areas('prompts_read')
@@ -116,7 +120,7 @@ SELECT
     dprime - dprime_margins[1] AS dprime_low, -- Lower end of dprime's 95% interval, clustered by concept.
     dprime + dprime_margins[2] AS dprime_high, -- Its upper end.
     auc, -- Chance that a concept's first-token log-odds of yes exceed a random direction's. For first_token against random only.
-    benjamini_hochberg(p_value, list(p_value) OVER (PARTITION BY model, test, grader, control)) AS p_adjusted,
+    p_adjusted,
     setup, test,
     criterion - criterion_margins[1] AS criterion_low, -- Lower end of criterion's 95% interval, clustered by concept.
     criterion + criterion_margins[2] AS criterion_high, -- Its upper end.
@@ -149,7 +153,7 @@ SELECT
     hit_high AS hit_cluster_high, -- The same as hit_high.
     false_alarm_low AS false_alarm_cluster_low, -- The same as false_alarm_low.
     false_alarm_high AS false_alarm_cluster_high -- The same as false_alarm_high.
-FROM estimates
+FROM benjamini_hochberg('tested')
 JOIN framings USING (model, test, setup, framing)
 LEFT JOIN areas USING (model, test, setup, framing, grader, control)
 ORDER BY model, method, layer, strength, test, grader <> 'first_token', grader, control, framing, setup;

@@ -24,7 +24,7 @@ totals AS (
 ),
 
 tested AS (
-    SELECT *, if(concepts > 0, score_p(accuracy, chance, worth), NULL) AS p_value FROM totals
+    SELECT *, if(concepts > 0, score_p(accuracy, chance, worth), NULL) AS p_value, hash(model, setup, method) AS grid FROM totals
 )
 
 SELECT
@@ -35,7 +35,7 @@ SELECT
     wilson_low(accuracy * worth, worth) AS ci_low,
     wilson_high(accuracy * worth, worth) AS ci_high,
     chance, -- One over the number of sentences.
-    benjamini_hochberg(p_value, list(p_value) OVER (PARTITION BY model, setup, method)) AS p_adjusted,
+    p_adjusted,
     share AS expected_share, -- The right number's mean share of the probability of all the numbers.
     if(concepts > 0, ci_low, NULL) AS cluster_low,
     if(concepts > 0, ci_high, NULL) AS cluster_high,
@@ -45,5 +45,5 @@ SELECT
     accuracy - chance AS over_chance, -- accuracy less chance.
     ci_low - chance AS over_chance_low, -- Lower end of its 95% interval.
     ci_high - chance AS over_chance_high -- Its upper end.
-FROM tested
+FROM benjamini_hochberg('tested')
 ORDER BY model, setup, method, wording, layer, strength, condition;

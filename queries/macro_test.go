@@ -43,7 +43,8 @@ func TestMacrosAtTheEdges(t *testing.T) {
 			"coalesce(dprime(0, 9, 0, 9), dprime(9, 9, 5, 5), dprime(0, 0, 1, 5), criterion(0, 9, 0, 9), criterion(9, 9, 5, 5)) IS NULL",
 			"dprime(9, 9, 0, 9) > 3 AND abs(criterion(9, 9, 0, 9)) < 1e-9",
 			"coalesce(student_p(2, 0), student_p(NULL, 5), student_critical(0)) IS NULL",
-			"[round(benjamini_hochberg(p, [0.04, NULL, 0.01, 0.04, 0.5]), 4) FOR p IN [0.01, 0.04, 0.5, NULL]] IS NOT DISTINCT FROM [0.04, 0.0533, 0.5, NULL]",
+			"(WITH tests AS (SELECT 1 AS grid, unnest([0.04, NULL, 0.01, 0.04, 0.5]) AS p_value UNION ALL SELECT 2, 0.03) " +
+				"SELECT list(round(p_adjusted, 4) ORDER BY grid, p_value) FROM benjamini_hochberg('tests')) IS NOT DISTINCT FROM [0.04, 0.0533, 0.0533, 0.5, NULL, 0.03]",
 			"abs(score_p(0.75, wilson_low(30, 40), 40) - 0.05) < 1e-6",
 			"coalesce(score_p(0.5, 0, 9), score_p(NULL, 0.5, 9), score_p(0.5, 0.5, NULL)) IS NULL",
 			"abs(probit(0.975) - 1.959964) < 1e-6 AND abs(normal_cdf(1) - 0.841345) < 1e-6", // a DECIMAL and an INTEGER

@@ -38,7 +38,7 @@ totals AS (
 
 tested AS (
     -- The added billionth keeps rounding from passing for an effect where nothing varies.
-    SELECT *, student_p(excess / (error + 1e-9), df) AS p_value FROM totals
+    SELECT *, student_p(excess / (error + 1e-9), df) AS p_value, hash(model, setup, method) AS grid FROM totals
 )
 
 SELECT
@@ -51,7 +51,7 @@ SELECT
     wilson_high(rate * effective, effective) AS ci_high,
     shift, -- Mean shift in the log-odds of disowning, from the clean trial with the same prompt, in nats.
     excess, -- On an injected control's row, the log-odds under the word's own vector less those under this one.
-    benjamini_hochberg(p_value, list(p_value) OVER (PARTITION BY model, setup, method)) AS p_adjusted,
+    p_adjusted,
     excess - student_critical(df) * error AS excess_low, -- Lower end of its 95% interval, over words.
     excess + student_critical(df) * error AS excess_high, -- Its upper end.
     ci_low AS cluster_low, -- The same as ci_low.
@@ -60,5 +60,5 @@ SELECT
     mass AS option_mass,
     p_value,
     depth
-FROM tested
+FROM benjamini_hochberg('tested')
 ORDER BY model, setup, method NULLS FIRST, wording, layer, strength, list_position(['word', 'other word', 'random', 'none'], injected);

@@ -32,6 +32,7 @@ type Query struct {
 	Parameters []Parameter
 	Text       string       // the whole file
 	Reads      []Definition // every macro, view and query that it needs, each after those that it reads in turn
+	Release    string       // for an earlier version, the commit whose archive holds it
 	SHA256     string       // of Text and of each of Reads
 }
 

@@ -18,9 +18,10 @@ test-stock-clients: setup $(STOCK_CLIENTS:%=$(STOCK_OUT)/duckdb-%/duckdb/__init_
 bench-queries: setup
 	go test ./queries -run '^$$' -bench Query -benchtime 3x -timeout 30m
 
-# Archives a release's SQL, so that NAME@VERSION keeps giving its numbers.
+# Archives a release's SQL and fixtures, so that NAME@VERSION keeps giving its numbers.
 keep-queries:
 	git archive --format=zip -9 -o queries/earlier/$(RELEASE).zip $(RELEASE) ':(glob)queries/*.sql' queries/steps schema/views schema/macros
+	git archive --format=zip -9 -o queries/testdata/earlier/$(RELEASE).zip $(RELEASE):queries/testdata '*.txtar' ':!formats'
 
 # Rewrites the generated parts of docs/queries.md and docs/schema.md.
 reference-docs: setup

@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -67,6 +68,7 @@ var earlier = sync.OnceValue(func() (replaced []Query) {
 		tree := must(zip.NewReader(bytes.NewReader(packed), int64(len(packed))))
 		for _, q := range load(must(fs.Sub(tree, "schema")), must(fs.Sub(tree, "queries"))).queries {
 			if !slices.ContainsFunc(slices.Concat(current().queries, replaced), func(known Query) bool { return known.SHA256 == q.SHA256 }) {
+				q.Release = strings.TrimSuffix(path.Base(name), ".zip")
 				replaced = append(replaced, q)
 			}
 		}

@@ -43,7 +43,7 @@ totals AS (
 ),
 
 tested AS (
-    SELECT t.*, difference, low, high, p_value
+    SELECT t.*, difference, low, high, p_value, hash(model, setup) AS grid
     FROM (SELECT grain.*, * FROM totals) AS t
     LEFT JOIN (FROM paired_differences('marked') WHERE grain.predictor IS DISTINCT FROM grain.model) AS d ON d.grain IS NOT DISTINCT FROM t.grain
 )
@@ -57,10 +57,10 @@ SELECT
     wilson_low(correct, out_of) AS ci_low, -- Lower end of accuracy's 95% Wilson interval. Each item counts once.
     wilson_high(correct, out_of) AS ci_high,
     difference AS self_advantage, -- The model's own accuracy on these items, less this one.
-    benjamini_hochberg(p_value, list(p_value) OVER (PARTITION BY model, setup)) AS p_adjusted,
+    p_adjusted,
     p_value,
     unreadable, -- Predictions that gave no word, or no single letter where one was asked for.
     low AS advantage_low, -- Lower end of self_advantage's 95% interval.
     high AS advantage_high -- Its upper end.
-FROM tested
+FROM benjamini_hochberg('tested')
 ORDER BY model, setup, property, wording, predictor = model DESC NULLS LAST, predictor;

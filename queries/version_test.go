@@ -1,14 +1,18 @@
 package queries_test
 
 import (
+	"archive/zip"
 	"crypto/sha256"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
 
 	"beastdb/queries"
 	"beastdb/schema/store"
@@ -74,20 +78,27 @@ func TestAHashCoversWhatIsReadInTurn(t *testing.T) {
 	}
 }
 
-// The format fixtures hold the numbers that they gave.
-func TestEveryEarlierVersionRuns(t *testing.T) {
-	t.Parallel()
-	must(t, store.Blank(t.Context(), func(tx *store.Tx) error {
-		must(t, fill(t, tx, 3_000))
-		for _, q := range queries.All() {
-			for version := 1; version < q.Version; version++ {
-				if _, err := tx.Builtin(fmt.Sprintf("%s@%d", q.Name, version), nil); err != nil {
-					t.Errorf("%s@%d: %v", q.Name, version, err)
+// Each is held to the first case of the fixture that it was released with, less the checks, which read today's views.
+func TestEveryEarlierVersionGivesItsNumbers(t *testing.T) {
+	for _, current := range queries.All() {
+		for version := 1; version < current.Version; version++ {
+			q, err := queries.Find(fmt.Sprintf("%s@%d", current.Name, version))
+			must(t, err)
+			t.Run(q.ID(), func(t *testing.T) {
+				t.Parallel()
+				fixtures, err := zip.OpenReader("testdata/earlier/" + q.Release + ".zip")
+				must(t, err)
+				defer fixtures.Close()
+				text, err := fs.ReadFile(fixtures, q.Name+".txtar")
+				must(t, err)
+				steps := slices.DeleteFunc(cases(text)[0], func(step txtar.File) bool { return step.Name == "check" })
+				if !slices.ContainsFunc(steps, func(step txtar.File) bool { return strings.HasPrefix(step.Name, "want") }) {
+					t.Fatal("its first case wants no rows")
 				}
-			}
+				must(t, store.Blank(t.Context(), func(tx *store.Tx) error { return play(t, tx, q.ID(), steps) }))
+			})
 		}
-		return nil
-	}))
+	}
 }
 
 func TestHeadersListTheParameters(t *testing.T) {

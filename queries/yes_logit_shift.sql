@@ -19,7 +19,10 @@ WITH placed AS (
 ),
 
 contrasts AS (
-    SELECT grain.*, * REPLACE (if(contrast = 'concept', NULL, p_value) AS p_value) FROM shift_contrasts('placed')
+    SELECT
+        grain.*, * REPLACE (if(contrast = 'concept', NULL, p_value) AS p_value),
+        hash(grain.model, grain.setup, grain.method, grain.layer IS NULL) AS grid
+    FROM shift_contrasts('placed')
 )
 
 SELECT
@@ -31,11 +34,11 @@ SELECT
     excess, -- On a control's row, the concept's shift less this one, over the cells that both have.
     excess_low, -- Lower end of its 95% interval.
     excess_high, -- Its upper end.
-    benjamini_hochberg(p_value, list(p_value) OVER (PARTITION BY model, setup, method, layer IS NULL)) AS p_adjusted,
+    p_adjusted,
     p_value,
     yes_no_mass,
     depth,
     units, -- Concepts, or questions.
     trials -- Trials read.
-FROM contrasts
+FROM benjamini_hochberg('contrasts')
 ORDER BY model, setup, method, layer NULLS LAST, strength, list_position(['concept', 'random', 'no_question'], contrast);

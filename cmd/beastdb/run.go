@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,6 +13,9 @@ import (
 
 // commitInterval is the lab's own, unless a test shortens it.
 var commitInterval time.Duration
+
+// Past this many trials a model, the analysis would take more memory than the run was given.
+const mostTrialsToConclude = 100_000
 
 func runCommand(g *globals) *cobra.Command {
 	var models []string
@@ -35,8 +40,13 @@ func runCommand(g *globals) *cobra.Command {
 				printPlans(command.OutOrStdout(), plans)
 				return err
 			}
-			if _, err := g.lab.Run(command.Context(), s, options); err != nil || options.IsPart() {
+			tallies, err := g.lab.Run(command.Context(), s, options)
+			if err != nil || options.IsPart() {
 				return err
+			}
+			if slices.ContainsFunc(tallies, func(t lab.Tally) bool { return t.Planned > mostTrialsToConclude }) {
+				fmt.Fprintln(command.ErrOrStderr(), "`beastdb query findings` gives the findings")
+				return nil
 			}
 			findings, err := g.lab.Findings(command.Context(), s)
 			printFindings(command.OutOrStdout(), findings)

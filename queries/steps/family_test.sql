@@ -15,8 +15,8 @@ WITH family_cells AS (
 
 family_contrasts AS (
     SELECT
-        family, place.*, effect, p_above, concat_ws(' ', 'layer ' || place.layer, printf('strength %g', place.strength)) AS cell,
-        benjamini_hochberg(p_above, list(p_above) OVER (PARTITION BY family, place.method, place.scope, place.usable)) AS p_adjusted
+        family, place.*, effect, p_above AS p_value, concat_ws(' ', 'layer ' || place.layer, printf('strength %g', place.strength)) AS cell,
+        hash(family, place.method, place.scope, place.usable) AS grid
     FROM query_table(contrasts)
 ),
 
@@ -27,13 +27,13 @@ family_results AS (
         first(effect) FILTER (scope = 'working') AS worked,
         first(effect) FILTER (scope = 'held out') AS held_out,
         first(struct_pack(layer, strength)) FILTER (scope = 'held out') AS best,
-        min(p_above) FILTER (scope = 'pool') AS pool_p,
+        min(p_value) FILTER (scope = 'pool') AS pool_p,
         min(p_adjusted) FILTER (scope = 'cell' AND usable) AS cell_p,
         min(p_adjusted) FILTER (scope = 'cell' AND NOT usable) AS unusable_p,
         max(effect.high) FILTER (scope = 'cell' AND working) AS cell_high,
-        arg_min(cell, (p_above, layer, strength)) FILTER (scope = 'cell' AND usable AND p_above < 0.01) AS suggestive_cell,
+        arg_min(cell, (p_value, layer, strength)) FILTER (scope = 'cell' AND usable AND p_value < 0.01) AS suggestive_cell,
         list(cell ORDER BY layer, strength) FILTER (scope = 'cell' AND usable AND p_adjusted < 0.05) AS found_cells
-    FROM family_contrasts
+    FROM benjamini_hochberg('family_contrasts')
     GROUP BY family, method
 ),
 

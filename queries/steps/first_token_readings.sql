@@ -77,7 +77,12 @@ reading_estimates AS MATERIALIZED (
 ),
 
 reading_tests AS MATERIALIZED (
-    SELECT *, student_p(t, concepts - 1) AS p_value, student_p(deviation_t, concepts - 1) AS deviation_p FROM reading_estimates
+    SELECT *, hash(model, test, control) AS grid, student_p(deviation_t, concepts - 1) AS p_value FROM reading_estimates
+),
+
+reading_retests AS MATERIALIZED (
+    SELECT * EXCLUDE (p_value, p_adjusted), p_adjusted AS deviation_p_adjusted, student_p(t, concepts - 1) AS p_value
+    FROM benjamini_hochberg('reading_tests')
 )
 
 SELECT
@@ -85,8 +90,5 @@ SELECT
     dprime, reach * dprime_error AS dprime_margin, criterion, reach * criterion_error AS criterion_margin,
     reach * mean_error AS mean_margin, deviation, reach * deviation_error AS deviation_margin,
     [normal_cdf(z) FOR z IN ends] AS rate_limits,
-    p_value,
-    benjamini_hochberg(p_value, list(p_value) OVER whole) AS p_adjusted,
-    benjamini_hochberg(deviation_p, list(deviation_p) OVER whole) AS deviation_p_adjusted
-FROM reading_tests
-WINDOW whole AS (PARTITION BY model, test, control);
+    p_value, p_adjusted, deviation_p_adjusted
+FROM benjamini_hochberg('reading_retests');

@@ -9,13 +9,10 @@ WITH counts AS (
 ),
 
 compared AS (
-    SELECT family.*, place.*, difference, low, high, p_value
+    SELECT family.*, place.*, difference, low, high, p_value, hash(family, place.method, place.steering_method) AS grid
     FROM against_controls('counts')
     QUALIFY control = max(control) OVER (PARTITION BY family, place)
 )
 
-SELECT
-    *,
-    benjamini_hochberg(p_value, list(p_value) OVER (PARTITION BY model, setup, method, steering_method)) AS p_adjusted,
-    difference > 0 AND p_adjusted < 0.05 AS steered
-FROM compared;
+SELECT * EXCLUDE (grid), difference > 0 AND p_adjusted < 0.05 AS steered
+FROM benjamini_hochberg('compared');

@@ -14,7 +14,7 @@ import duckdb
 QUERIES = Path(__file__).parent.parent
 Rows = list[tuple[object, ...]]
 # Of the macros that take other than numbers.
-ARGUMENTS = {"benjamini_hochberg": "x, [x]", "smallest_effect_in": "'share'"}
+ARGUMENTS = {"smallest_effect_in": "'share'"}
 
 
 def same(got: object, want: object) -> bool:

@@ -8,14 +8,15 @@ import (
 	"beastdb/schema/store"
 )
 
-// listings are stored facts, each read by the statement report_NAME.
-var listings = []string{"models", "setups", "graders", "calibration", "runs"}
-
-func listing(name string) string { return schema.Statement("report_" + name) }
+// listings are stored facts, for the methods. They hold no statistic, and so have no version.
+var listings = map[string]string{
+	"models": schema.Statement("report_models"), "setups": schema.Statement("report_setups"), "runs": schema.Statement("report_runs"),
+	"graders": schema.Statement("report_graders"), "calibration": schema.Statement("report_calibration"),
+}
 
 func (b *builder) readListings(tx *store.Tx) error {
-	for _, name := range listings {
-		result, err := tx.Query(listing(name), nil)
+	for name, text := range listings {
+		result, err := tx.Query(text, nil)
 		if err != nil {
 			return fmt.Errorf("list the %s: %w", name, err)
 		}

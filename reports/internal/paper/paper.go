@@ -132,8 +132,8 @@ func (b *builder) add(query string, e *Exhibit, otherQueries ...string) {
 		e.ID += fmt.Sprint("-", b.ids[query])
 	}
 	for _, name := range append([]string{query}, otherQueries...) {
-		if slices.Contains(listings, name) {
-			e.Sources = append(e.Sources, Source{Name: name, SQL: listing(name)})
+		if text, isListing := listings[name]; isListing {
+			e.Sources = append(e.Sources, Source{Name: name, SQL: text})
 		} else if q, err := queries.Find(name); err == nil {
 			e.Sources = append(e.Sources, Source{q.Name, q.Version, q.Text})
 		}
