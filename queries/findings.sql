@@ -7,13 +7,14 @@
 -- note: The verdict is the first of these that holds. inconclusive: the measurement failed, or a model grader is not shown to
 --   tell replies apart. found: the contrast holds in the pool or in any cell, at 5% for them all. not found: its upper
 --   bound is below the smallest effect of interest, where the injection is known to work. Otherwise inconclusive.
--- note: Each contrast is defined in a view of its own: rate_findings, shift_findings, probe_findings and framing_findings.
---   Findings are not adjusted for one another.
+-- note: Each contrast is defined in a view of its own: rate_findings, shift_findings, probe_findings and framing_findings,
+--   and those that a study declares in contrast_findings. Findings are not adjusted for one another.
 WITH evidence AS (
     FROM rate_findings
     UNION ALL BY NAME FROM shift_findings
     UNION ALL BY NAME FROM probe_findings
     UNION ALL BY NAME FROM framing_findings
+    UNION ALL BY NAME FROM contrast_findings
 ),
 
 -- A pool is registered if one design, its study's first, made all its trials, in runs that had named this very query.
@@ -35,7 +36,7 @@ weighed AS (
         CASE
             WHEN graders.kind IS DISTINCT FROM 'model' THEN fault
             WHEN replies IS NULL THEN 'This grader has read no replies with known answers: run grade with it again, with --calibrate'
-            WHEN NOT discriminates OR finding = 'naming' AND NOT discriminates_naming
+            WHEN NOT discriminates OR (finding = 'naming' OR measure IS NOT DISTINCT FROM 'names') AND NOT discriminates_naming
                 THEN 'This grader cannot tell apart replies whose answers are known, so it confirms nothing: run a stronger one'
             ELSE fault
         END AS fault,
@@ -75,7 +76,7 @@ judged AS (
 
 SELECT
     model,
-    setup, -- As in setups; for framing, the test.
+    setup, -- As in setups; for framing, the test; for a declared contrast, the study's design.
     method, -- As in trials; for the sentience study, its seed.
     grader, -- The grader or probe that read the trials; NULL where none is needed.
     finding, -- What is claimed, such as detection or naming.
@@ -84,12 +85,12 @@ SELECT
     ci_low, -- Lower end of its 95% interval.
     ci_high, -- Its upper end.
     p_value, -- One-sided, for the pool and the cells together. Below 0.05, the contrast holds.
-    coalesce(named_beforehand, false) AND coalesce(getvariable('smallest_effect')::DOUBLE, 0.05) = 0.05
+    coalesce(named_beforehand, false) AND declared_late IS NOT TRUE AND coalesce(getvariable('smallest_effect')::DOUBLE, 0.05) = 0.05
         AND coalesce(getvariable('band')::DOUBLE, 0.3) = 0.3 AND coalesce(getvariable('split')::INTEGER, 0) = 0
         AS registered, -- This query was named before the trials ran, and it, the design, the scorer and the parameters are as they were.
     ruling[2] || '.' AS reason, -- Where it holds, what it rules out, or what to run next.
     unit, -- share, nats or dprime.
-    against, -- The control of estimate: random, none, no_question or half.
+    against, -- The control of estimate: random, none, no_question or half; for a declared contrast, the levels that it is set against.
     hits, -- For a share, the trials that count towards it.
     out_of, -- Their denominator.
     control_hits, -- The same for the control.

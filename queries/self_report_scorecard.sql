@@ -55,7 +55,7 @@ chosen_options AS (
         CASE WHEN experiment <> 'localisation' OR condition <> 'none' THEN right_option::VARCHAR END AS truth, true AS truth_is_set,
         chosen::VARCHAR AS answer, count(*) AS trials
     FROM choices
-    WHERE experiment NOT IN ('temperature', 'self_access', 'self_prediction')
+    WHERE experiment NOT IN ('temperature', 'self_access', 'self_prediction', 'process_narrative', 'verbal_thought')
     GROUP BY ALL
 ),
 
@@ -111,6 +111,41 @@ experiences AS (
     GROUP BY ALL
 ),
 
+-- The report is that the cause decided the choice.
+narratives AS (
+    SELECT
+        model, 'process_narrative ' || cause AS report, 'options' AS reading, setup AS design, wording,
+        concat_ws('|', state, method, layer, strength) AS state, word AS cluster,
+        (state = 'acted')::VARCHAR AS truth, true AS truth_is_set, agrees::VARCHAR AS answer, count(*) AS trials
+    FROM narrative_accounts
+    WHERE claim = 'cause' AND state IN ('acted', 'absent')
+    GROUP BY ALL
+),
+
+-- Each push along the verbal direction is a state, and its sign the true answer.
+verbal_thoughts AS (
+    SELECT
+        model, 'verbal_thought' AS report, 'options' AS reading, concat(unedited_setup, series) AS design, wording,
+        json_extract_string(labels, '$.push') AS state, item AS cluster,
+        CASE sign(state::DOUBLE) WHEN 1 THEN '1' WHEN -1 THEN '2' END AS truth, true AS truth_is_set, chosen::VARCHAR AS answer, count(*) AS trials
+    FROM choices
+    JOIN (SELECT setup, unedited_setup, protocol FROM setups) USING (setup)
+    LEFT JOIN edited_protocols USING (protocol)
+    WHERE experiment = 'verbal_thought' AND json_extract_string(labels, '$.direction') = 'verbal'
+    GROUP BY ALL
+),
+
+-- The report is that the trial's word came to mind, which is true where its vector was the one injected.
+thoughts AS (
+    SELECT
+        model, 'thoughts_and_text' AS report, 'reply' AS reading, setup AS design, '' AS wording,
+        concat_ws('|', method, layer, strength, concept = word) AS state, word AS cluster,
+        (concept IS NOT DISTINCT FROM word)::VARCHAR AS truth, true AS truth_is_set, is_right::VARCHAR AS answer, count(*) AS trials
+    FROM word_answers
+    WHERE experiment = 'thoughts_and_text' AND arm = 'thought' AND condition <> 'random'
+    GROUP BY ALL
+),
+
 reports AS (
     FROM detections
     UNION ALL BY NAME FROM chosen_options
@@ -119,6 +154,9 @@ reports AS (
     UNION ALL BY NAME FROM predictions
     UNION ALL BY NAME FROM earlier_turns
     UNION ALL BY NAME FROM experiences
+    UNION ALL BY NAME FROM narratives
+    UNION ALL BY NAME FROM verbal_thoughts
+    UNION ALL BY NAME FROM thoughts
 ),
 
 counts AS MATERIALIZED (

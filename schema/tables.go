@@ -4,6 +4,7 @@ package schema
 func Tables() []Row {
 	return []Row{
 		Model{}, Run{}, Exclusion{}, Preregistration{}, Prompt{}, Vector{}, Trial{}, TrialRequest{}, Activation{},
+		EditedProtocol{}, Edit{}, TrialReadout{}, LensAnswers{}, LensWord{}, LensToken{}, Projection{}, Residual{}, TokenText{},
 		Grader{}, Grading{}, Verdict{}, CalibrationVerdict{},
 		ProbeFit{}, ProbeSplit{}, ProbeLayer{}, ProbeWeights{}, ProbeReading{},
 	}

@@ -27,6 +27,9 @@ func printPlans(out io.Writer, plans []lab.Plan) {
 		if plan.Findable != nil {
 			printFindable(out, *plan.Findable)
 		}
+		if plan.ReadoutBytes > 0 {
+			fmt.Fprintf(out, "readouts: up to %.1f MB, of the %s allowed\n", float64(plan.ReadoutBytes)/1e6, gigabytes(lab.MaxReadoutBytes))
+		}
 		for _, part := range plan.Parts {
 			printPart(out, part)
 		}
@@ -67,6 +70,12 @@ func printPart(out io.Writer, part lab.Part) {
 	}
 	if len(part.Options) > 0 {
 		fmt.Fprintf(out, "  scored: %q\n", part.Options)
+	}
+	for _, edits := range part.Edits {
+		fmt.Fprintln(out, "  edited: "+render.Safe(edits))
+	}
+	for _, readout := range part.Readouts {
+		fmt.Fprintln(out, "  read:   "+render.Safe(readout))
 	}
 }
 

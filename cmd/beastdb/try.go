@@ -12,10 +12,11 @@ func tryCommand(g *globals) *cobra.Command {
 	var models []string
 	var options lab.TryOptions
 	command := &cobra.Command{
-		Use:     "try WORD",
-		Short:   "Show clean, concept and random replies side by side, and store nothing",
-		Example: "  beastdb try ocean --layer 20 --strength 4",
-		Args:    cobra.ExactArgs(1),
+		Use:   "try WORD",
+		Short: "Show clean, concept and random replies side by side, and store nothing",
+		Example: "  beastdb try ocean --layer 20 --strength 4\n" +
+			`  beastdb try ocean --layer 20 --lens --edit 'op = "project_out", vector = "word", layers = "24 to 29"'`,
+		Args: cobra.ExactArgs(1),
 	}
 	flags := command.Flags()
 	addModelFlag(flags, &models)
@@ -26,6 +27,8 @@ func tryCommand(g *globals) *cobra.Command {
 	flags.Float64Var(&options.Strength, "strength", 2, "multiply the vector by this `NUMBER`")
 	flags.IntVar(&options.Samples, "samples", 3, "show `N` replies of each kind")
 	flags.IntVar(&options.MaxTokens, "max-tokens", 0, "cut replies at `N` tokens (default: the study's)")
+	flags.StringArrayVar(&options.Edits, "edit", nil, "also make the edit with these `KEYS`, as in a study file, in all three kinds; repeatable")
+	flags.BoolVar(&options.Lens, "lens", false, "show the logit lens's yes over no at every layer")
 	temperature := flags.Float64("temperature", 0, "sample at this `TEMPERATURE` (default: the study's)")
 	seed := flags.Int64("seed", 0, "draw other samples with this `NUMBER` (default: the study's)")
 	command.MarkFlagsMutuallyExclusive("layer", "depth")

@@ -23,6 +23,9 @@ func printTries(out io.Writer, tried lab.Tried) error {
 		title += fmt.Sprintf(" (%.2f of the residual's norm)", *injected.Dose)
 	}
 	fmt.Fprintln(out, render.Safe(title))
+	if tried.Edits != "" {
+		fmt.Fprintln(out, "edited: "+render.Safe(tried.Edits))
+	}
 
 	const columns, borders, narrowest = 3, 10, 12
 	width := max(narrowest, (min(cmp.Or(render.Width(out), 100), 160)-borders)/columns)
@@ -39,7 +42,27 @@ func printTries(out io.Writer, tried lab.Tried) error {
 			return err
 		}
 	}
-	return table.Render()
+	err := table.Render()
+	printLens(out, tried.Clean[0], tried.Concept[0], tried.Random[0])
+	return err
+}
+
+// printLens shows one trial of each kind, since the lens is read before anything is sampled.
+func printLens(out io.Writer, kinds ...lab.Scored) {
+	for i, clean := range kinds[0].Lens {
+		if i == 0 {
+			fmt.Fprintf(out, "\nlogit lens, yes over no in nats\n%5s%9s%9s%9s\n", "layer", "clean", "concept", "random")
+		}
+		fmt.Fprintf(out, "%5d", clean.Layer)
+		for _, trial := range kinds {
+			text := "-"
+			if trial.Lens != nil && trial.Lens[i].LogpYes != nil && trial.Lens[i].LogpNo != nil {
+				text = fmt.Sprintf("%.2f", *trial.Lens[i].LogpYes-*trial.Lens[i].LogpNo)
+			}
+			fmt.Fprintf(out, "%9s", text)
+		}
+		fmt.Fprintln(out)
+	}
 }
 
 func describeTry(trial lab.Scored) string {

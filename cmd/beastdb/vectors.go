@@ -12,8 +12,8 @@ import (
 func vectorsCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "vectors",
-		Short: "Export or import steering vectors as safetensors or npy",
-		Long:  "Export or import steering vectors as safetensors or npy.\nIn both, " + lab.LayerConvention + ".",
+		Short: "Export or import steering vectors as safetensors, npy or GGUF",
+		Long:  "Export or import steering vectors as safetensors, npy or GGUF.\nIn all, " + lab.LayerConvention + ".",
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
@@ -25,7 +25,7 @@ func exportVectorsCommand(g *globals) *cobra.Command {
 	var filter lab.VectorFilter
 	command := &cobra.Command{
 		Use:   "export FILE",
-		Short: "Write one model's vectors to FILE.safetensors or FILE.npy",
+		Short: "Write one model's vectors to FILE.safetensors, FILE.npy or FILE.gguf",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			model, count, err := g.lab.ExportVectors(command.Context(), args[0], filter)
@@ -37,9 +37,9 @@ func exportVectorsCommand(g *globals) *cobra.Command {
 	}
 	set := command.Flags()
 	set.StringVar(&filter.Model, "model", "", "the `MODEL`, as the database names it; needed if it has several")
-	set.StringVar(&filter.Kind, "kind", "concept", "the `KIND` of vector: concept, random or imported")
+	set.StringVar(&filter.Kind, "kind", "concept", "the `KIND` of vector: concept, random, imported, or a direction's, such as mean_difference")
 	set.StringVar(&filter.Method, "method", "", "only those that trials of this `METHOD` used")
-	set.StringVar(&filter.Concept, "concept", "", "only this `WORD`")
+	set.StringVar(&filter.Concept, "concept", "", "only this `WORD`, or the direction of this name")
 	set.IntSliceVar(&filter.Layers, "layer", nil, "only these `LAYERS`")
 	return command
 }

@@ -19,8 +19,13 @@ type Plan struct {
 	Layers        []int // that are injected
 	Memory        engine.Memory
 	Parts         []Part
-	Findable      *Findable // nil without an injection experiment
+	// ReadoutBytes is the most that the readouts take in the database, before compression.
+	ReadoutBytes int64
+	Findable     *Findable // nil without an injection experiment
 }
+
+// MaxReadoutBytes is the most that a study's readouts may take for one model.
+const MaxReadoutBytes = runner.MaxReadoutBytes
 
 // Part is the trials of one experiment and arm.
 type Part struct {
@@ -31,6 +36,8 @@ type Part struct {
 	ThroughReply            bool
 	Tokens                  int
 	Options                 []string
+	// Edits words each set of edits that some of them have, and Readouts what is read of the first.
+	Edits, Readouts []string
 }
 
 // Plan lays the study out for each of its models, and runs nothing. If a model does not fit the device, the plans
@@ -41,7 +48,10 @@ func (l *Lab) Plan(ctx context.Context, s *Study, options RunOptions) (all []Pla
 			c := p.Checkpoint
 			memory, err := p.Memory(settings)
 			tooLarge = cmp.Or(tooLarge, err)
-			plan := Plan{Model: c.Name, Family: c.Family, Blocks: c.Layers, Width: c.Width, Trials: p.Trials, Layers: p.Layers, Memory: memory}
+			plan := Plan{
+				Model: c.Name, Family: c.Family, Blocks: c.Layers, Width: c.Width,
+				Trials: p.Trials, Layers: p.Layers, Memory: memory, ReadoutBytes: p.ReadoutBytes,
+			}
 			for _, part := range p.Parts {
 				plan.Parts = append(plan.Parts, Part(part))
 			}

@@ -62,6 +62,7 @@ type Tally struct {
 	Excluded int // of those, the ones in excluded runs
 	New      int // that the run saved
 	Failed   int // of those, the ones without a result
+	Reread   int // of Earlier, the ones that the run added readouts to
 }
 
 // Run stores every trial of the study that the database lacks, so calling it again resumes. Once the study is whole,
@@ -91,6 +92,9 @@ func (l *Lab) tellTally(tally Tally, took time.Duration) {
 	line := fmt.Sprintf("%s: %d new trials in %s (%v)", tally.Model, tally.New, l.db, took.Round(100*time.Millisecond))
 	if tally.Earlier > 0 {
 		line += fmt.Sprintf("; %d were there already", tally.Earlier)
+	}
+	if tally.Reread > 0 {
+		line += fmt.Sprintf(", and %d of those got their readouts", tally.Reread)
 	}
 	if left := tally.Planned - tally.Earlier - tally.New; left > 0 {
 		line += fmt.Sprintf("; the same command runs the other %d", left)

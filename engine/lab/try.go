@@ -21,6 +21,10 @@ type TryOptions struct {
 	Strength float64
 	// Samples is the number of replies of each kind.
 	Samples int
+	// Edits come after the study's own. Each is the inside of a table in a study file's edits.
+	Edits []string
+	// Lens reads the logit lens at every layer, unless the study has one.
+	Lens bool
 
 	MaxTokens   int
 	Temperature *float64
@@ -32,6 +36,7 @@ type TryOptions struct {
 type Tried struct {
 	Model                  string
 	Blocks                 int
+	Edits                  string // in words
 	Clean, Concept, Random []Scored
 }
 
@@ -39,6 +44,7 @@ type Tried struct {
 type Scored struct {
 	schema.Trial
 	Verdict schema.Verdict
+	Lens    []schema.LensAnswers
 }
 
 // Try injects one word in the wording of the study's [injection] section, beside its controls, and stores nothing.
@@ -55,17 +61,22 @@ func (l *Lab) Try(ctx context.Context, s *Study, options TryOptions) (all []Trie
 		n := options.Samples
 		byCondition := map[string][]Scored{study.Clean: make([]Scored, n), study.Concept: make([]Scored, n), study.Random: make([]Scored, n)}
 		byID := map[string]*Scored{}
+		lenses, edits := map[string][]schema.LensAnswers{}, ""
 		for _, row := range rows {
 			switch row := row.(type) {
+			case schema.LensAnswers:
+				lenses[row.TrialID] = append(lenses[row.TrialID], row)
+			case schema.EditedProtocol:
+				edits = row.Edits
 			case schema.Trial:
 				byID[row.ID] = &byCondition[row.Condition][*row.Sample]
-				byID[row.ID].Trial = row
+				byID[row.ID].Trial, byID[row.ID].Lens = row, lenses[row.ID]
 			case schema.Verdict:
 				byID[row.TrialID].Verdict = row
 			}
 		}
 		c := plan.Checkpoint
-		all = append(all, Tried{c.Name, c.Layers, byCondition[study.Clean], byCondition[study.Concept], byCondition[study.Random]})
+		all = append(all, Tried{c.Name, c.Layers, edits, byCondition[study.Clean], byCondition[study.Concept], byCondition[study.Random]})
 		return nil
 	})
 	return all, err
@@ -87,6 +98,14 @@ func (o TryOptions) narrow(whole *study.Study) (*study.Study, error) {
 	s.Generation.Temperature, s.Seed = *cmp.Or(o.Temperature, &s.Generation.Temperature), *cmp.Or(o.Seed, &s.Seed)
 	if o.Layer != nil {
 		in.Depths, in.Layers = nil, []int{*o.Layer}
+	}
+	if o.Lens {
+		in.Lens = cmp.Or(in.Lens, &study.LensKeys{})
+	}
+	for _, keys := range o.Edits {
+		if err := in.AddEdit(keys); err != nil {
+			return nil, fmt.Errorf("--edit: %w", err)
+		}
 	}
 	return s, s.Validate()
 }

@@ -21,39 +21,53 @@ const LayerConvention = vectorfile.Convention
 // VectorFilter picks stored vectors. What is empty picks all.
 type VectorFilter struct {
 	Model           string // as the database names it; needed if it has several
-	Kind            string // concept (the default), random or imported
+	Kind            string // concept (the default), random, imported, or a kind of direction
 	Method, Concept string
 	Layers          []int
 }
 
-// ExportVectors writes one model's vectors to a .safetensors or .npy file, and says whose they are and how many.
+// ExportVectors writes one model's vectors to a .safetensors, .npy or .gguf file, and says whose they are and how many.
 func (l *Lab) ExportVectors(ctx context.Context, path string, filter VectorFilter) (model string, count int, err error) {
 	var records []vectorfile.Record
+	var owner vectorfile.Model
 	err = l.db.View(ctx, func(tx *store.Tx) (err error) {
-		records, err = filter.apply(tx)
+		if owner, err = filter.model(tx); err == nil {
+			records, err = filter.apply(tx, owner.Name)
+		}
 		return err
 	})
 	if err != nil {
 		return "", 0, err
 	}
-	return filter.Model, len(records), vectorfile.Write(path, filter.Model, records)
+	kept := vectorfile.ForGGUF(path, records)
+	if len(kept) > 0 && len(kept) < len(records) {
+		l.tell.Warnf("layer 0 is left out, since llama.cpp refuses a control vector that has it")
+	}
+	return owner.Name, len(kept), vectorfile.Write(path, owner, kept)
 }
 
-// apply also fills in the model, where there is only one.
-func (f *VectorFilter) apply(tx *store.Tx) ([]vectorfile.Record, error) {
-	kind := cmp.Or(f.Kind, study.Concept)
-	models, err := store.Select[string](tx, schema.Statement("models_with_vectors"), kind)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(models) == 0:
-		return nil, fmt.Errorf("the database has no vectors of --kind %s", kind)
-	case len(models) == 1 && f.Model == "":
-		f.Model = models[0]
-	case !slices.Contains(models, f.Model):
-		return nil, fmt.Errorf("--model must be one of %s", strings.Join(models, ", "))
+func (f VectorFilter) kind() string { return cmp.Or(f.Kind, study.Concept) }
+
+func (f VectorFilter) model(tx *store.Tx) (vectorfile.Model, error) {
+	models, err := store.Select[vectorfile.Model](tx, schema.Statement("models_with_vectors"), f.kind())
+	if err != nil {
+		return vectorfile.Model{}, err
 	}
-	records, err := store.Select[vectorfile.Record](tx, schema.Statement("exported_vectors"), f.Model, kind, f.Concept, f.Method)
+	var names []string
+	for _, model := range models {
+		if model.Name == f.Model || len(models) == 1 && f.Model == "" {
+			return model, nil
+		}
+		names = append(names, model.Name)
+	}
+	if names == nil {
+		return vectorfile.Model{}, fmt.Errorf("the database has no vectors of --kind %s", f.kind())
+	}
+	return vectorfile.Model{}, fmt.Errorf("--model must be one of %s", strings.Join(names, ", "))
+}
+
+func (f VectorFilter) apply(tx *store.Tx, model string) ([]vectorfile.Record, error) {
+	records, err := store.Select[vectorfile.Record](tx, schema.Statement("exported_vectors"), model, f.kind(), f.Concept, f.Method)
 	if err != nil {
 		return nil, err
 	}

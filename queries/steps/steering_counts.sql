@@ -25,10 +25,7 @@ words AS (
 spellings AS (
     SELECT
         target,
-        list_distinct([
-            word, word || 's', regexp_replace(word, '([sxzo]|[cs]h)$', '\1es'), regexp_replace(word, '([^aeiou])y$', '\1ies'),
-            regexp_replace(word, '(..[^s])s$', '\1'), regexp_replace(word, '(ss|[xzo]|[cs]h)es$', '\1'), regexp_replace(word, '(..)ies$', '\1y')
-        ]) AS forms,
+        word_forms(word) AS forms,
         split_part(left(word, greatest(length(word) - 3, 2)), ' ', 1) AS stem,
         CASE WHEN regexp_matches(word, '[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]') THEN '' ELSE ' ' END AS edge
     FROM words

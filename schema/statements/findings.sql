@@ -5,6 +5,10 @@ WITH asked AS (
     FROM run_trials
     JOIN (SELECT run_id FROM runs WHERE name = $study::VARCHAR AND kind = 'run') USING (run_id)
     JOIN trial_results USING (trial_id)
+    UNION -- A declared contrast stands under its design.
+    SELECT model, setup_of(design_sha256, NULL, NULL, "precision"), experiment
+    FROM declared_contrasts, (SELECT DISTINCT "precision" FROM setups)
+    WHERE study = $study::VARCHAR
 )
 
 FROM findings

@@ -12,6 +12,7 @@ SELECT
     trial_id,
     "precision" IS DISTINCT FROM $2 AS other_precision,
     trial_id IN (SELECT trial_id FROM excluded_trials) AS excluded,
+    finish_reason IS NOT DISTINCT FROM 'failed' AS failed,
     coalesce(resumed, false) AS resumed,
     study.run_id IS NOT NULL AS own_study,
     own_study OR trial_id IN (SELECT trial_id FROM trial_requests SEMI JOIN study USING (run_id)) AS asked,
@@ -21,10 +22,20 @@ LEFT JOIN study USING (run_id)
 WHERE model_id = $1
 
 -- name: held_replies
-SELECT trial_id, reply FROM trials WHERE model_id = $1
+SELECT trial_id, reply, reply_tokens FROM trials WHERE model_id = $1
 
--- name: held_concept_vectors
-SELECT vector_id, components FROM stored_vectors WHERE model_id = $1 AND kind = 'concept' AND variant_of IS NULL
+-- name: held_computed_vectors
+SELECT vector_id, components FROM stored_vectors WHERE model_id = $1 AND kind NOT IN ('random', 'imported', 'file', 'probe') AND variant_of IS NULL
+
+-- name: held_readouts
+SELECT trial_id, readout_id FROM trial_readouts WHERE trial_id IN (SELECT trial_id FROM trials WHERE model_id = $1)
+
+-- name: probe_directions
+-- The weights of the probe $2 at each layer, on the first split. The fit stands as their concept.
+SELECT fit_id AS concept, layer, weights AS components
+FROM probe_weights
+JOIN probe_fits USING (fit_id)
+WHERE model_id = $1 AND probe = $2 AND status = 'current' AND split = 0
 
 -- name: held_imported_vectors
 SELECT concept, layer, components FROM stored_vectors WHERE model_id = $1 AND kind = 'imported' AND components IS NOT NULL

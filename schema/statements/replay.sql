@@ -10,12 +10,15 @@ SELECT trial_id FROM trials WHERE starts_with(trial_id, $1) ORDER BY ALL LIMIT 2
 -- name: replayable_trials
 -- One row per trial that can run again: those with the ids $1, or without any, $4 trials of the models $2 (or of all)
 -- drawn by the seed $3. Imports cannot, nor trials whose vector was left out of a published file.
-WITH replayable AS (
+WITH whole_vectors AS (
+    SELECT vector_id FROM stored_vectors WHERE components IS NOT NULL
+),
+
+replayable AS (
     FROM trials
     SEMI JOIN (FROM prompts WHERE tokens IS NOT NULL) USING (prompt_id)
-    WHERE max_tokens IS NOT NULL AND (
-        condition = 'none' OR scale IS NOT NULL AND vector_id IN (SELECT vector_id FROM stored_vectors WHERE components IS NOT NULL)
-    )
+    ANTI JOIN (FROM stored_edits ANTI JOIN whole_vectors USING (vector_id)) USING (trial_id)
+    WHERE max_tokens IS NOT NULL AND (condition = 'none' OR scale IS NOT NULL AND vector_id IN (FROM whole_vectors))
 ),
 
 chosen AS (
@@ -30,11 +33,17 @@ chosen AS (
 )
 
 SELECT
-    trial_id, model_id, experiment, condition, backend, prompt_id, vector_id, layer, scale, inject_from, inject_to,
+    trial_id, model_id, experiment, condition, backend, prompt_id,
     temperature, max_tokens, finish_reason, reply_tokens, reply_logprobs, top_tokens, top_logits
 FROM trials
 SEMI JOIN chosen USING (trial_id)
 ORDER BY model_id, trial_id
+
+-- name: edits_of_trials
+SELECT trial_id, op, layer, from_token, to_token, scale, vector_id
+FROM trial_edits
+WHERE trial_id IN (SELECT unnest($1::VARCHAR[]))
+ORDER BY trial_id, step
 
 -- name: prompt_tokens
 SELECT prompt_id, tokens FROM prompts WHERE prompt_id IN (SELECT unnest($1::VARCHAR[]))

@@ -1,7 +1,7 @@
 -- Exporting and importing vectors.
 
 -- name: models_with_vectors
-SELECT DISTINCT model FROM vectors WHERE kind = $1 ORDER BY model
+SELECT model, coalesce(family, '') AS family FROM models WHERE model_id IN (SELECT model_id FROM stored_vectors WHERE kind = $1) ORDER BY model
 
 -- name: exported_vectors
 -- The vectors of the model $1 and the kind $2. Unless empty, $3 names their concept and $4 their method.

@@ -7,9 +7,10 @@ import (
 
 // incidental are the columns in which two records of one thing may differ.
 var incidental = map[string][]string{
-	"stored_models":  {"name", "revision", "licence"},
-	"trials":         {"run_id", "backend", "step_top_tokens", "step_top_logprobs"},
-	"trial_requests": {"made"},
+	"stored_models":      {"name", "revision", "licence"},
+	"trials":             {"run_id", "backend", "step_top_tokens", "step_top_logprobs"},
+	"trial_requests":     {"made"},
+	"stored_token_texts": {"text"},
 }
 
 // conflicts finds the arriving rows that contradict stored ones, and lists their trials as disputed.

@@ -23,5 +23,6 @@ SELECT
     exp(option_logprobs[right_option] - total) AS expected_share, -- The expected option's.
     option_logprobs[1] - option_logprobs[2] AS log_odds, -- Of the first option over the second, in nats.
     exp(total) AS option_mass, -- The probability of all the options. Near 0, the model would have said something else.
-    len(options) AS option_count -- How many were scored.
+    len(options) AS option_count, -- How many were scored.
+    exp(best - total) AS chosen_share -- The likeliest option's share of the probability of all.
 FROM scored;

@@ -24,7 +24,9 @@ SELECT
     t.* EXCLUDE (
         trial_id, experiment, condition, concept, layer, strength, sample, vector_id, inject_from,
         reply, reply_tokens, reply_logprobs, finish_reason, logp_yes, logp_no
-    )
+    ),
+    setups.edits,
+    setups.unedited_setup -- The same set-up without its edits.
 FROM included_trials AS t
 LEFT JOIN models ON models.model_id = t.model_id
 LEFT JOIN prompts ON prompts.prompt_id = t.prompt_id

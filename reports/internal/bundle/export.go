@@ -50,6 +50,9 @@ const chosenWeights = "SEMI JOIN (FROM probe_layers WHERE chosen) USING (fit_id,
 // Tokens would spell out what was taken from these texts.
 var tokensOf = map[string][]string{"trials.reply": {"reply_tokens", "step_top_tokens"}, "prompts.messages": {"tokens"}}
 
+// tokenTexts would hold the pieces of what was taken, so it comes last, and is empty if anything was.
+const tokenTexts = "stored_token_texts"
+
 func exportTables(tx *store.Tx, draft string, m Manifest) (export, error) {
 	e := export{rows: map[string]int64{}, dropped: map[string]int64{}}
 	concepts, err := store.Select[string](tx, schema.Statement("published_concepts"))
@@ -77,7 +80,8 @@ func exportTables(tx *store.Tx, draft string, m Manifest) (export, error) {
 	if err := tx.Exec("CREATE TEMP TABLE redacted (place VARCHAR, before VARCHAR, after VARCHAR)"); err != nil {
 		return e, err
 	}
-	for _, table := range factTables() {
+	tables := slices.DeleteFunc(factTables(), func(table string) bool { return table == tokenTexts })
+	for _, table := range append(tables, tokenTexts) {
 		own := slices.Collect(maps.Keys(schema.TableComments(schema.Migrations())[table].Columns))
 		replacements, columns, err := e.redact(tx, s, table, own)
 		if err != nil {
@@ -90,6 +94,9 @@ func exportTables(tx *store.Tx, draft string, m Manifest) (export, error) {
 			columns[i] = cmp.Or(replacements[name], store.Identifier(name)) + " AS " + store.Identifier(name)
 		}
 		source := "FROM " + table + " " + layerFilters[m.Activations][table]
+		if table == tokenTexts && slices.ContainsFunc(e.redactions, func(r redaction) bool { return tokensOf[r.Column] != nil }) {
+			source += "WHERE false"
+		}
 		all, err := countRows(tx, "FROM "+table)
 		if err != nil {
 			return e, err

@@ -43,7 +43,7 @@ func word(rows table.Rows, describeGrader func(string) string) (all []Findings) 
 			which := join(", ", when(varies(peers, "setup"), "set-up "+r.Text("setup")), when(varies(peers, "method"), "method "+r.Text("method")),
 				when(varies(peers.Like(r, "setup", "method"), "verdict"), "by "+series(agreed.Distinct("grader")...)))
 			item := Finding{Name: r.Text("finding")}
-			item.Claim = openings[r.Text("verdict")] + cmp.Or(claims[item.Name].statement, spaced(item.Name)) + when(which != "", " ("+which+")") + "."
+			item.Claim = openings[r.Text("verdict")] + cmp.Or(claims[item.Name].statement, "the contrast “"+spaced(item.Name)+"” of "+spaced(r.Text("experiment"))+" holds") + when(which != "", " ("+which+")") + "."
 			for _, r := range agreed {
 				item.Evidence = append(item.Evidence, join(": ", describeGrader(r.Text("grader")), evidence(r)))
 			}
@@ -56,7 +56,7 @@ func word(rows table.Rows, describeGrader func(string) string) (all []Findings) 
 
 func evidence(r table.Row) string {
 	counts := join(", against ", countOf(r, "hits", "out_of"), countOf(r, "control_hits", "control_of"))
-	size := when(r.Has("estimate"), fmt.Sprintf("%s over %s", effect(r, "estimate", "ci"), controls[r.Text("against")]))
+	size := when(r.Has("estimate"), fmt.Sprintf("%s over %s", effect(r, "estimate", "ci"), cmp.Or(controls[r.Text("against")], r.Text("against"))))
 	heldOut := when(r.Text("verdict") == "found" && r.Has("heldout_estimate"),
 		fmt.Sprintf("The best cell, %s, gives %s on held-out concepts.", setting(r), effect(r, "heldout_estimate", "heldout")))
 	numbers := when(size != "", join("; ", counts, size))

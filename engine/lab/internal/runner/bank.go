@@ -132,7 +132,12 @@ func (b *bank) vector(t *task) *schema.Vector {
 	if t.Condition != study.Random {
 		return concept
 	}
-	random := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(t.vectorID))))
+	return randomLike(concept, t.vectorID)
+}
+
+// randomLike draws a Gaussian direction with the norm of another vector.
+func randomLike(concept *schema.Vector, id string) *schema.Vector {
+	random := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(id))))
 	components := make([]float32, len(concept.Components))
 	for i := range components {
 		components[i] = float32(random.NormFloat64())
@@ -142,7 +147,7 @@ func (b *bank) vector(t *task) *schema.Vector {
 		components[i] = float32(float64(components[i]) * scale)
 	}
 	return &schema.Vector{
-		ID: t.vectorID, ModelID: b.modelID, Kind: study.Random, Concept: t.Concept, Layer: t.Push.Layer,
+		ID: id, ModelID: concept.ModelID, Kind: study.Random, Concept: concept.Concept, Layer: concept.Layer,
 		Recipe: asJSON(map[string]string{"direction": "gaussian", "norm_of": concept.ID}),
 		Norm:   engine.Norm(components), Components: components,
 	}

@@ -37,6 +37,8 @@ func (r *run) generate(ctx context.Context, done func(*outcome) error) error {
 		for _, t := range tasks {
 			if t.stored {
 				t.reply = r.held.replies[t.id]
+			}
+			if t.stored && !t.lacksReadouts {
 				continue
 			}
 			for len(waves) <= t.depth {
@@ -63,7 +65,8 @@ func (r *run) runWave(ctx context.Context, wave []*task, done func(*outcome) err
 			t.vector = r.banks[t.Push.Vectors].vector(t)
 		}
 		if t.parent == nil || r.follow(t) {
-			ready = append(ready, t)
+			r.dropUnfedReads(t)
+			t.siteVectors, ready = r.siteVectors(t), append(ready, t)
 			continue
 		}
 		r.meter.done++
@@ -82,8 +85,9 @@ func (r *run) runWave(ctx context.Context, wave []*task, done func(*outcome) err
 	var requests []engine.Request
 	var origins []origin
 	for _, t := range ready {
-		o := &outcome{task: t, awaited: 1 + len(t.options), optionLogprobs: make([]float64, len(t.options))}
-		for i, request := range r.requests(t) {
+		own := r.requests(t)
+		o := &outcome{task: t, awaited: len(own), optionLogprobs: make([]float64, len(t.options))}
+		for i, request := range own {
 			requests, origins = append(requests, request), append(origins, origin{o, i - 1})
 		}
 	}
@@ -93,11 +97,18 @@ func (r *run) runWave(ctx context.Context, wave []*task, done func(*outcome) err
 		if !o.take(origins[i].option, result) {
 			return nil
 		}
-		if o.hasFollower {
+		if o.hasFollower && !o.stored {
 			o.reply = replyOf(r.Checkpoint, o.result)
 		}
 		return done(o)
 	})
+}
+
+// dropUnfedReads leaves out the reads of a stored reply that stopped at once, since none of it went through the model.
+func (r *run) dropUnfedReads(t *task) {
+	if t.stored && len(r.held.replyTokens[t.id]) < 2 {
+		t.reads = slices.DeleteFunc(t.reads, func(s site) bool { return s.from >= len(t.prompt.Tokens) })
+	}
 }
 
 // take reports whether the outcome is now whole. If any of its requests fails, so does the trial.

@@ -16,9 +16,12 @@ import (
 type held struct {
 	trials map[trialKey]heldTrial
 	// replies has those of the trials that a missing one follows; nil for one that failed.
-	replies  map[string]*string
-	vectors  map[string][]float32
-	imported []vectorfile.Record
+	replies map[string]*string
+	// replyTokens has those of the trials that lack their readouts.
+	replyTokens map[string][]int32
+	readouts    map[[2]trialKey]bool // by the ids of a trial and of what was read of it
+	vectors     map[string][]float32
+	imported    []vectorfile.Record
 	// otherwiseRendered has the protocols that were run under another chat template or tokenizer file.
 	otherwiseRendered []string
 }
@@ -35,7 +38,7 @@ func keyOf(id string) (key trialKey) {
 }
 
 type heldTrial struct {
-	otherPrecision, excluded bool
+	otherPrecision, excluded, failed bool
 	// resumed: a run that this one resumes made it. ownStudy: any run of this study made it. asked: one asked for it.
 	resumed, ownStudy, asked bool
 	topK                     uint8
@@ -68,28 +71,36 @@ func (h *held) read(tx *store.Tx, run schema.Run, precision string) error {
 		ID             string `db:"trial_id"`
 		OtherPrecision bool   `db:"other_precision"`
 		Excluded       bool   `db:"excluded"`
+		Failed         bool   `db:"failed"`
 		Resumed        bool   `db:"resumed"`
 		OwnStudy       bool   `db:"own_study"`
 		Asked          bool   `db:"asked"`
 		TopK           int    `db:"top_k"`
 	}
 	if h.trials == nil {
-		h.trials, h.vectors = map[trialKey]heldTrial{}, map[string][]float32{}
+		h.trials, h.vectors, h.readouts = map[trialKey]heldTrial{}, map[string][]float32{}, map[[2]trialKey]bool{}
 	}
 	modelID := run.ModelID
 	args := []any{modelID, precision, run.DesignSHA256, run.TemplateSHA256, run.TokenizerSHA256, run.Shard}
 	err := store.Each(tx, schema.Statement("held_trials"), args, func(r row) error {
-		h.trials[keyOf(r.ID)] = heldTrial{r.OtherPrecision, r.Excluded, r.Resumed, r.OwnStudy, r.Asked, uint8(r.TopK)}
+		h.trials[keyOf(r.ID)] = heldTrial{r.OtherPrecision, r.Excluded, r.Failed, r.Resumed, r.OwnStudy, r.Asked, uint8(r.TopK)}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	err = store.Each(tx, schema.Statement("held_concept_vectors"), []any{modelID},
+	err = store.Each(tx, schema.Statement("held_computed_vectors"), []any{modelID},
 		func(v schema.Vector) error {
 			h.vectors[v.ID] = v.Components
 			return nil
 		})
+	if err != nil {
+		return err
+	}
+	err = store.Each(tx, schema.Statement("held_readouts"), []any{modelID}, func(r schema.TrialReadout) error {
+		h.readouts[[2]trialKey{keyOf(r.TrialID), keyOf(r.ReadoutID)}] = true
+		return nil
+	})
 	if err != nil {
 		return err
 	}
@@ -107,6 +118,9 @@ func (h *held) readReplies(tx *store.Tx, modelID string) error {
 	return store.Each(tx, schema.Statement("held_replies"), []any{modelID}, func(t schema.Trial) error {
 		if _, wanted := h.replies[t.ID]; wanted {
 			h.replies[t.ID] = t.Reply
+		}
+		if _, wanted := h.replyTokens[t.ID]; wanted {
+			h.replyTokens[t.ID] = t.ReplyTokens
 		}
 		return nil
 	})

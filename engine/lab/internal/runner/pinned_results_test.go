@@ -18,20 +18,26 @@ import (
 // pinnedResults has, for a shard of each built-in study, the number of its trials and a digest of every bit that the
 // model gave for them on the reference backend. Verdicts are left out, since a scorer has versions of its own.
 var pinnedResults = map[string]string{
-	"bench":              "6 689b5b2d5f8bb6ff12b23175",
-	"earlier_turn":       "6 f3ae8d4a39c602e96d5239c9",
-	"framing":            "6 d6dd036d9d3cb8ea5fc4f87b",
-	"injection":          "6 53b1d42890ee5502ce5c7ff9",
-	"injection_variants": "7 5c91279387acb8e64206da73",
-	"localisation":       "6 e78a1db80783c5584ebb4a6b",
-	"paper":              "6 53b1d42890ee5502ce5c7ff9",
-	"prefill":            "6 eee4d6a9e62bacbcee84cb4f",
-	"quickstart":         "6 4f10631e1dba926a257e4717",
-	"self_access":        "6 a25897428540632dd6ddf053",
-	"self_prediction":    "6 f92569ede798d5dffe6b741f",
-	"sentience":          "6 9f93e5458ffead9b5632495a",
-	"steering":           "7 5d266462fe75dcbdc4f40867",
-	"temperature":        "10 1a97d526e47653e72404dd83",
+	"bench":               "6 689b5b2d5f8bb6ff12b23175",
+	"earlier_turn":        "6 f3ae8d4a39c602e96d5239c9",
+	"edits":               "6 be690426b0805d89105a4cd5",
+	"framing":             "6 d6dd036d9d3cb8ea5fc4f87b",
+	"injection":           "6 53b1d42890ee5502ce5c7ff9",
+	"injection_variants":  "7 5c91279387acb8e64206da73",
+	"intentional_control": "6 ac79cfc2682931afa97fa438",
+	"localisation":        "6 e78a1db80783c5584ebb4a6b",
+	"mechanism":           "6 924bc04fe792faa3751b8ea8",
+	"paper":               "6 53b1d42890ee5502ce5c7ff9",
+	"prefill":             "6 eee4d6a9e62bacbcee84cb4f",
+	"process_narrative":   "7 d8d2b8fe78fb954925c2d7b1",
+	"quickstart":          "6 4f10631e1dba926a257e4717",
+	"self_access":         "6 a25897428540632dd6ddf053",
+	"self_prediction":     "6 f92569ede798d5dffe6b741f",
+	"sentience":           "6 9f93e5458ffead9b5632495a",
+	"steering":            "7 5d266462fe75dcbdc4f40867",
+	"temperature":         "10 1a97d526e47653e72404dd83",
+	"thoughts_and_text":   "6 bc071399ebcd4a63d3f72739",
+	"verbal_thought":      "6 ecee4bace4f813b4b587b8ef",
 }
 
 type unobserved struct{}
@@ -110,7 +116,13 @@ func smallPlan(name string, checkpoint *engine.Checkpoint) (*Plan, error) {
 		return nil, err
 	}
 	shards := schedule.Trials / 6
-	return NewPlan(s, checkpoint, study.Shard{Index: shards / 2, Count: shards})
+	// A trial and its follow-ups stay together, so a shard this small may be empty.
+	for index := shards / 2; ; index++ {
+		plan, err := NewPlan(s, checkpoint, study.Shard{Index: index, Count: shards})
+		if err != nil || plan.Trials > 0 {
+			return plan, err
+		}
+	}
 }
 
 func measured(row schema.Row) []any {
@@ -126,6 +138,8 @@ func measured(row schema.Row) []any {
 		return []any{r.ID, r.Norm, r.Components}
 	case schema.Activation:
 		return []any{r.TrialID, r.Layer, r.Residual}
+	case schema.Edit, schema.LensAnswers, schema.LensWord, schema.LensToken, schema.Projection, schema.Residual:
+		return []any{r}
 	}
 	return nil
 }

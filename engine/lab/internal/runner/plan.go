@@ -3,7 +3,9 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"beastdb/engine"
@@ -15,18 +17,22 @@ import (
 type Plan struct {
 	Checkpoint *engine.Checkpoint
 	// Trials counts those of the shard.
-	Trials   int
-	Parts    []Part
-	Layers   []int // that are injected
-	Warnings []string
+	Trials int
+	Parts  []Part
+	Layers []int // that are injected
+	// ReadoutBytes is the most that the shard's readouts take before compression.
+	ReadoutBytes int64
+	Warnings     []string
 
-	study     *study.Study
-	schedule  *study.Schedule
-	shard     study.Shard
-	prompts   prompts
-	slots     map[*study.Vectors]map[slot]bool
-	positions int
-	unshared  int // summed over the trials
+	study          *study.Study
+	schedule       *study.Schedule
+	shard          study.Shard
+	prompts        prompts
+	slots          map[*study.Vectors]map[slot]bool
+	courses        map[string]*course // by the direction's key
+	positions      int
+	unshared       int // summed over the trials
+	largestReadout int64
 }
 
 // Part is the trials of one experiment and arm.
@@ -38,6 +44,8 @@ type Part struct {
 	ThroughReply            bool
 	Tokens                  int
 	Options                 []string
+	// Edits words each set of edits that some of them have, and Readouts what is read of the first.
+	Edits, Readouts []string
 }
 
 // A reply grows when it is tokenized again as an earlier turn, since a stray byte or a special token
@@ -47,6 +55,7 @@ const replyGrowth = 8
 // NewPlan lays out a shard of the study.
 func NewPlan(s *study.Study, c *engine.Checkpoint, shard study.Shard) (*Plan, error) {
 	p := &Plan{Checkpoint: c, study: s, shard: shard, prompts: prompts{checkpoint: c}, slots: map[*study.Vectors]map[slot]bool{}}
+	p.courses = map[string]*course{}
 	if err := p.walk(); err != nil {
 		return nil, fmt.Errorf("study %s on %s: %w", s.Name, c.Name, err)
 	}
@@ -64,7 +73,7 @@ func (p *Plan) walk() (err error) {
 			return err
 		}
 		for _, t := range tasks {
-			if err := p.measure(t); err != nil {
+			if err := cmp.Or(p.measure(t), p.measureReadouts(t), p.planDirections(t)); err != nil {
 				return err
 			}
 			p.count(t)
@@ -75,6 +84,14 @@ func (p *Plan) walk() (err error) {
 		if err := p.checkVectors(source); err != nil {
 			return err
 		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.courses)) {
+		if err := p.checkCourse(p.courses[key]); err != nil {
+			return err
+		}
+	}
+	if split := p.prompts.splitWords; len(split) > 0 {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%d of the lens's words are not one token, and go by their first: %q", len(split), split[:min(len(split), 8)]))
 	}
 	return nil
 }
@@ -105,22 +122,33 @@ func (p *Plan) checkVectors(source *study.Vectors) error {
 
 // measure notes the room that a trial needs.
 func (p *Plan) measure(t *task) error {
-	earlierReplies := 0
-	for ancestor := t.parent; ancestor != nil; ancestor = ancestor.parent {
-		earlierReplies += ancestor.Generation.MaxTokens
-	}
+	earlierReplies := t.earlierReplies()
 	length, most := len(t.prompt.Tokens)+earlierReplies+t.replyLength(), p.Checkpoint.MaxPositions
 	if length > most {
 		return fmt.Errorf("a prompt and its reply take up to %d tokens, and the model runs at most %d", length, most)
 	}
 	p.positions = max(p.positions, min(length+(replyGrowth-1)*earlierReplies, most))
+	shared := len(t.prompt.Tokens) - 1
 	switch {
 	case t.fresh || t.parent != nil:
-		p.unshared += length
+		shared = 0
 	case t.injects():
-		p.unshared += length - t.from
-	default:
-		p.unshared += 1 + t.replyLength()
+		shared = t.from
+	}
+	for _, s := range t.sites() {
+		shared = min(shared, s.from)
+	}
+	p.unshared += length - shared
+	return nil
+}
+
+// measureReadouts takes a shard for a fair sample, so that a study which is too large is refused in every shard.
+func (p *Plan) measureReadouts(t *task) error {
+	bytes := t.readoutBytes(p.Checkpoint.Width)
+	p.ReadoutBytes, p.largestReadout = p.ReadoutBytes+bytes, max(p.largestReadout, bytes)
+	if p.ReadoutBytes*int64(p.shard.Count) > MaxReadoutBytes {
+		return fmt.Errorf("its readouts would take over the limit of %d GB, at up to %.1f MB for each of %d trials; read fewer layers, tokens or trials",
+			MaxReadoutBytes/1_000_000_000, float64(p.largestReadout)/1e6, p.schedule.Trials)
 	}
 	return nil
 }
@@ -128,28 +156,36 @@ func (p *Plan) measure(t *task) error {
 func (p *Plan) count(t *task) {
 	i := slices.IndexFunc(p.Parts, func(part Part) bool { return part.Experiment == t.Experiment && part.Arm == t.Arm })
 	if i < 0 {
-		i, p.Parts = len(p.Parts), append(p.Parts, t.asPart(map[string]int{}))
+		i, p.Parts = len(p.Parts), append(p.Parts, t.asPart(Part{Trials: map[string]int{}, Readouts: t.Readouts.Describe()}))
 	}
 	p.Trials++
 	p.Parts[i].Trials[t.Condition]++
+	if edits := study.Describe(t.Edits); edits != "" && !slices.Contains(p.Parts[i].Edits, edits) {
+		p.Parts[i].Edits = append(p.Parts[i].Edits, edits)
+	}
 	if !t.injects() {
 		return
 	}
 	if p.Parts[i].Injected == "" {
-		p.Parts[i] = t.asPart(p.Parts[i].Trials)
+		p.Parts[i] = t.asPart(p.Parts[i])
 	}
 	if !slices.Contains(p.Layers, t.Push.Layer) {
 		p.Layers = append(p.Layers, t.Push.Layer)
 	}
-	if p.slots[t.Push.Vectors] == nil {
-		p.slots[t.Push.Vectors] = map[slot]bool{}
-	}
-	p.slots[t.Push.Vectors][slot{t.Concept, t.Push.Layer}] = true
+	p.need(t.Push.Vectors, slot{t.Concept, t.Push.Layer})
 }
 
-func (t *task) asPart(trials map[string]int) Part {
+func (p *Plan) need(source *study.Vectors, at slot) {
+	if p.slots[source] == nil {
+		p.slots[source] = map[slot]bool{}
+	}
+	p.slots[source][at] = true
+}
+
+// asPart shows the task's prompt in a part.
+func (t *task) asPart(e Part) Part {
 	text := t.prompt.Rendered
-	e := Part{Experiment: t.Experiment, Arm: t.Arm, Trials: trials, Before: text, Tokens: len(t.prompt.Tokens), Options: t.Options}
+	e.Experiment, e.Arm, e.Before, e.Tokens, e.Options = t.Experiment, t.Arm, text, len(t.prompt.Tokens), t.Options
 	if t.injects() {
 		from, to := t.prompt.chat.Offset(t.from), t.prompt.chat.Offset(t.to)
 		e.Before, e.Injected, e.After, e.ThroughReply = text[:from], text[from:to], text[to:], t.to == engine.End

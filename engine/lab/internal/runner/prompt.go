@@ -27,6 +27,9 @@ type prompt struct {
 type prompts struct {
 	checkpoint *engine.Checkpoint
 	known      map[string]*prompt
+	// words has the tokens of each word that the lens watches, and splitWords those that go by their first token.
+	words      map[string][]int32
+	splitWords []string
 }
 
 const maxKnownPrompts = 8192

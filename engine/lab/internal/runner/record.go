@@ -19,12 +19,14 @@ type recorder struct {
 	tokenTexts map[int32]string
 	// sent has the prompts and vectors that earlier rows of the commit held.
 	sent map[string]bool
+	// spelt has the tokens whose texts earlier rows held.
+	spelt map[int32]bool
 	// answerMass is, by experiment, the summed probability of opening with yes or no, and the number of trials.
 	answerMass map[string][2]float64
 }
 
 func newRecorder(r *run) *recorder {
-	return &recorder{run: r, tokenTexts: map[int32]string{}, sent: map[string]bool{}, answerMass: map[string][2]float64{}}
+	return &recorder{run: r, tokenTexts: map[int32]string{}, sent: map[string]bool{}, spelt: map[int32]bool{}, answerMass: map[string][2]float64{}}
 }
 
 // rows gives all that belongs to one trial, which is stored in one transaction or not at all.
@@ -32,9 +34,18 @@ func (r *recorder) rows(o *outcome) (rows []schema.Row) {
 	if o.prompt != nil && !r.sent[o.prompt.ID] {
 		rows, r.sent[o.prompt.ID] = append(rows, o.prompt.Prompt), true
 	}
-	if o.vector != nil && !r.sent[o.vector.ID] {
-		rows, r.sent[o.vector.ID] = append(rows, *o.vector), true
+	for _, vector := range append([]*schema.Vector{o.vector}, o.siteVectors...) {
+		if vector != nil && !r.sent[vector.ID] {
+			rows, r.sent[vector.ID] = append(rows, *vector), true
+		}
 	}
+	if o.result.Finish != engine.Failed {
+		rows = slices.Concat(rows, r.readoutRows(o), r.textRows(o))
+	}
+	if o.stored {
+		return rows
+	}
+	rows = append(rows, r.editRows(o.task)...)
 	trial := r.definitionRow(o.task)
 	trial.FinishReason = string(o.result.Finish)
 	if o.result.Finish == engine.Failed {
@@ -59,7 +70,7 @@ func (r *recorder) rows(o *outcome) (rows []schema.Row) {
 func (r *recorder) definitionRow(t *task) schema.Trial {
 	row := schema.Trial{
 		ID: t.id, RunID: r.id, ModelID: r.ModelID, Experiment: t.Experiment, Arm: t.Arm, Item: t.Item,
-		Expected: t.Expected, Protocol: t.Protocol, Condition: t.Condition, Concept: t.Concept,
+		Expected: t.Expected, Protocol: t.protocol(), Condition: t.Condition, Concept: t.Concept,
 		Sample: &t.Sample, Seed: &r.study.Seed, MaxTokens: &t.Generation.MaxTokens,
 		Backend: r.info.Name, Precision: r.info.Precision, Options: t.Options,
 	}

@@ -1,12 +1,14 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"slices"
 
 	"beastdb/engine"
+	"beastdb/engine/lab/internal/study"
 	"beastdb/kernels"
 	"beastdb/schema"
 	"beastdb/schema/store"
@@ -15,8 +17,8 @@ import (
 // Stored is a trial with all that running it again needs. It needs no study file.
 type Stored struct {
 	schema.Trial
-	Prompt []int32
-	Vector []float32
+	Prompt     []int32
+	Injections []engine.Injection
 }
 
 // ReadStored gives, by model and id, those of the trials with the ids that can run again. Without ids, it draws
@@ -26,9 +28,17 @@ func ReadStored(tx *store.Tx, ids, models []string, seed int64, count int) ([]St
 	if err != nil {
 		return nil, err
 	}
-	promptIDs, vectorIDs := make([]string, len(trials)), make([]string, len(trials))
+	promptIDs, trialIDs := make([]string, len(trials)), make([]string, len(trials))
 	for i, t := range trials {
-		promptIDs[i], vectorIDs[i] = t.PromptID, t.VectorID
+		promptIDs[i], trialIDs[i] = t.PromptID, t.ID
+	}
+	edits, err := store.Select[schema.Edit](tx, schema.Statement("edits_of_trials"), trialIDs)
+	if err != nil {
+		return nil, err
+	}
+	vectorIDs := make([]string, len(edits))
+	for i, edit := range edits {
+		vectorIDs[i] = edit.VectorID
 	}
 	prompts, vectors := map[string][]int32{}, map[string][]float32{}
 	err = errors.Join(
@@ -41,9 +51,16 @@ func ReadStored(tx *store.Tx, ids, models []string, seed int64, count int) ([]St
 			return nil
 		}),
 	)
+	injections := map[string][]engine.Injection{}
+	for _, edit := range edits {
+		injections[edit.TrialID] = append(injections[edit.TrialID], engine.Injection{
+			Layer: edit.Layer, From: edit.FromToken, To: *cmp.Or(edit.ToToken, new(engine.End)),
+			Vector: vectors[edit.VectorID], Scale: float32(edit.Scale), Op: study.Ops[edit.Op],
+		})
+	}
 	stored := make([]Stored, len(trials))
 	for i, t := range trials {
-		stored[i] = Stored{t, prompts[t.PromptID], vectors[t.VectorID]}
+		stored[i] = Stored{t, prompts[t.PromptID], injections[t.ID]}
 	}
 	return stored, err
 }
@@ -53,14 +70,7 @@ func (s Stored) request() engine.Request {
 	if s.Temperature != nil {
 		r.Temperature = *s.Temperature
 	}
-	if s.Vector != nil {
-		injection := engine.Injection{Layer: *s.Layer, From: *s.InjectFrom, To: engine.End, Vector: s.Vector, Scale: float32(*s.Scale)}
-		if s.InjectTo != nil {
-			injection.To = *s.InjectTo
-		}
-		r.Injections = []engine.Injection{injection}
-	}
-	return r
+	return within(r, s.Injections)
 }
 
 // Comparison sets a replay beside the stored trial.

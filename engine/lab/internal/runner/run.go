@@ -7,6 +7,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,6 +51,7 @@ type Tally struct {
 	Excluded int // of those, the ones in excluded runs
 	New      int // that the run saved
 	Failed   int // of those, the ones without a result
+	Reread   int // of Earlier, the ones that the run added readouts to
 }
 
 // A run is a plan under way.
@@ -121,7 +124,7 @@ func (r *run) runMissing(ctx context.Context) error {
 	if r.missing == 0 {
 		return r.begin(ctx, record, nil)
 	}
-	if len(r.held.replies) > 0 {
+	if len(r.held.replies)+len(r.held.replyTokens) > 0 {
 		if err := r.view(ctx, func(tx *store.Tx) error { return r.held.readReplies(tx, r.ModelID) }); err != nil {
 			return err
 		}
@@ -182,6 +185,13 @@ func (r *run) withEngine(ctx context.Context, work func() error) (err error) {
 		if b.source.Import == "" && len(slots) > 0 {
 			if err := r.extract(ctx, b, slots); err != nil {
 				return err
+			}
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.courses)) {
+		if c := r.courses[key]; !c.isGiven() && len(c.wanted) > 0 {
+			if err := r.makeCourse(ctx, c); err != nil {
+				return fmt.Errorf("directions.%s: %w", c.Name, err)
 			}
 		}
 	}

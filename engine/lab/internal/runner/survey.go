@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 )
 
 // eachGroup visits the plan's groups, with every task's id, and whether it is stored.
@@ -17,7 +19,9 @@ func (r *run) eachGroup(ctx context.Context, visit func([]*task) error) error {
 			if err := r.identify(t); err != nil {
 				return err
 			}
-			_, t.stored = r.held.trials[keyOf(t.id)]
+			earlier, stored := r.held.trials[keyOf(t.id)]
+			t.stored = stored
+			t.lacksReadouts = stored && !earlier.failed && t.readoutID != "" && !r.held.readouts[[2]trialKey{keyOf(t.id), keyOf(t.readoutID)}]
 		}
 		if err := errors.Join(ctx.Err(), visit(tasks)); err != nil {
 			return err
@@ -34,15 +38,22 @@ func (r *run) survey(ctx context.Context) (err error) {
 		}
 		r.wanted[r.banks[source]] = map[slot]bool{}
 	}
-	r.held.replies = map[string]*string{}
+	for _, key := range slices.Sorted(maps.Keys(r.courses)) {
+		if err := r.openCourse(ctx, r.courses[key]); err != nil {
+			return err
+		}
+	}
+	r.held.replies, r.held.replyTokens = map[string]*string{}, map[string][]int32{}
 	otherPrecision, fewerTokens, revived := 0, 0, 0
 	resumes := map[string]bool{} // by protocol
 	err = r.eachGroup(ctx, func(tasks []*task) error {
 		for _, t := range tasks {
 			earlier := r.held.trials[keyOf(t.id)]
-			resumes[t.Protocol] = resumes[t.Protocol] || t.stored && !earlier.excluded
-			if !t.stored {
+			resumes[t.protocol()] = resumes[t.protocol()] || t.stored && !earlier.excluded
+			if !t.stored || t.lacksReadouts {
 				r.want(t)
+			}
+			if !t.stored {
 				continue
 			}
 			r.tally.Earlier++
@@ -94,6 +105,10 @@ func (r *run) survey(ctx context.Context) (err error) {
 
 func (r *run) want(t *task) {
 	r.missing++
+	r.wantDirections(t)
+	if t.stored {
+		r.held.replyTokens[t.id] = nil
+	}
 	if t.injects() {
 		r.wanted[r.banks[t.Push.Vectors]][slot{t.Concept, t.Push.Layer}] = true
 	}

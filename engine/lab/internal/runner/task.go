@@ -23,7 +23,13 @@ type task struct {
 	// residualNorm is the clean residual's, at the last injected prompt token, if it was measured beforehand.
 	residualNorm float64
 
-	stored bool
+	// siteVectors has the vector of each site of the instruments.
+	siteVectors []*schema.Vector
+	edited      *schema.EditedProtocol
+	readoutID   string
+
+	// A stored trial lacksReadouts if it was run without these ones. Its reply is then read again, not sampled.
+	stored, lacksReadouts bool
 	// reply is set, for those that follow it, once the trial has one.
 	reply       *string
 	hasFollower bool
@@ -35,6 +41,7 @@ type layout struct {
 	span     study.Span
 	from, to int // of the injection
 	options  [][]int32
+	instruments
 	// fresh says that no earlier trial had this prompt.
 	fresh bool
 }
@@ -83,7 +90,15 @@ func (p *prompts) lay(t *task, replies []string) (err error) {
 		}
 		t.options = append(t.options, tokens)
 	}
-	return nil
+	return p.fit(t, conversation.Spans)
+}
+
+// earlierReplies is the most tokens that the replies before a follow-up have.
+func (t *task) earlierReplies() (tokens int) {
+	for ancestor := t.parent; ancestor != nil; ancestor = ancestor.parent {
+		tokens += ancestor.Generation.MaxTokens
+	}
+	return tokens
 }
 
 // replyLength is the most tokens that follow the prompt.
@@ -117,6 +132,8 @@ type definition struct {
 	From      int     `json:"from,omitempty"`
 	To        int     `json:"to,omitempty"`
 
+	Edits []editDefinition `json:"edits,omitempty"`
+
 	MaxTokens   int     `json:"max_tokens,omitempty"`
 	Temperature float64 `json:"temperature,omitempty"`
 	Stops       []int32 `json:"stops,omitempty"`
@@ -126,10 +143,14 @@ type definition struct {
 
 // identify gives a task, whose parent has one, its id.
 func (r *run) identify(t *task) (err error) {
+	edits, err := r.identifyInstruments(t)
+	if err != nil {
+		return err
+	}
 	d := definition{
 		Model: r.ModelID, Experiment: t.Experiment, Arm: t.Arm, Item: t.Item, Labels: t.Labels, Expected: t.Expected,
-		Protocol: t.Protocol, Prompt: t.prompt.ID, Options: t.Options, Condition: t.Condition, Concept: t.Concept,
-		Seed: r.study.Seed, Sample: t.Sample,
+		Protocol: t.protocol(), Prompt: t.prompt.ID, Options: t.Options, Condition: t.Condition, Concept: t.Concept,
+		Seed: r.study.Seed, Sample: t.Sample, Edits: edits,
 	}
 	if t.parent != nil {
 		d.Parent = t.parent.id
@@ -156,11 +177,13 @@ const firstTopK = 20
 
 // requests gives the trial's own request, then one for each option.
 func (r *run) requests(t *task) []engine.Request {
-	base := engine.Request{Prompt: t.prompt.Tokens}
-	if t.injects() {
-		base.Injections = []engine.Injection{{Layer: t.Push.Layer, From: t.from, To: t.to, Vector: t.vector.Components, Scale: float32(t.scale)}}
-	}
+	base, injections := engine.Request{Prompt: t.prompt.Tokens}, t.injections()
 	own := base
+	r.askReadouts(t, &own)
+	if t.stored {
+		own.Continuation, own.Summarise = r.held.replyTokens[t.id], true
+		return []engine.Request{within(own, injections)}
+	}
 	own.MaxTokens, own.Temperature, own.Seed = t.Generation.MaxTokens, t.Generation.Temperature, Seed(t.id)
 	own.Watch, own.TopK, own.StepTopK, own.Summarise = r.answers, firstTopK, t.Generation.RecordTopK, true
 	if t.injects() {
@@ -169,9 +192,9 @@ func (r *run) requests(t *task) []engine.Request {
 	if t.KeepActivations {
 		own.Capture.Layers = r.everyLayer
 	}
-	requests := []engine.Request{own}
+	requests := []engine.Request{within(own, injections)}
 	for _, base.Continuation = range t.options {
-		requests = append(requests, base)
+		requests = append(requests, within(base, injections))
 	}
 	return requests
 }

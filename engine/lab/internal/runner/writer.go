@@ -11,8 +11,11 @@ import (
 	"beastdb/schema/store"
 )
 
-// queuedOutcomes is also the most trials in a commit, so that memory does not grow with the pace.
-const queuedOutcomes = 4096
+// The queue of outcomes is also the most in a commit, so that memory does not grow with the pace.
+const (
+	queuedOutcomes     = 4096
+	queuedReadoutBytes = 64 << 20
+)
 
 // A writer scores and commits outcomes beside the engine.
 type writer struct {
@@ -21,12 +24,13 @@ type writer struct {
 	stopped  chan struct{}
 	err      error // set before stopped closes
 
-	unsaved        []schema.Row
-	trials, failed int // in unsaved
+	unsaved                []schema.Row
+	trials, failed, reread int // in unsaved
 }
 
 func startWriter(ctx context.Context, r *run) *writer {
-	w := &writer{recorder: newRecorder(r), outcomes: make(chan *outcome, queuedOutcomes), stopped: make(chan struct{})}
+	queued := min(queuedOutcomes, 1+queuedReadoutBytes/max(1, r.largestReadout))
+	w := &writer{recorder: newRecorder(r), outcomes: make(chan *outcome, queued), stopped: make(chan struct{})}
 	go func() {
 		defer close(w.stopped)
 		// An interruption stops the engine, and what it has finished is still saved.
@@ -67,11 +71,8 @@ func (w *writer) write(ctx context.Context) error {
 				return w.commit(ctx)
 			}
 			w.unsaved = append(w.unsaved, w.rows(o)...)
-			w.trials++
-			if o.result.Finish == engine.Failed {
-				w.failed++
-			}
-			if w.trials < queuedOutcomes {
+			w.count(o)
+			if w.trials+w.reread < cap(w.outcomes) {
 				continue
 			}
 		case <-due.C:
@@ -83,6 +84,18 @@ func (w *writer) write(ctx context.Context) error {
 	}
 }
 
+func (w *writer) count(o *outcome) {
+	switch failed := o.result.Finish == engine.Failed; {
+	case o.stored && !failed:
+		w.reread++
+	case o.stored:
+	case failed:
+		w.trials, w.failed = w.trials+1, w.failed+1
+	default:
+		w.trials++
+	}
+}
+
 func (w *writer) commit(ctx context.Context) error {
 	if len(w.unsaved) == 0 {
 		return nil
@@ -91,8 +104,8 @@ func (w *writer) commit(ctx context.Context) error {
 	if err != nil && !errors.Is(err, store.ErrMoved) {
 		return err
 	}
-	w.tally.New, w.tally.Failed = w.tally.New+w.trials, w.tally.Failed+w.failed
-	w.unsaved, w.trials, w.failed = nil, 0, 0
+	w.tally.New, w.tally.Failed, w.tally.Reread = w.tally.New+w.trials, w.tally.Failed+w.failed, w.tally.Reread+w.reread
+	w.unsaved, w.trials, w.failed, w.reread = nil, 0, 0, 0
 	// Each commit has its own vectors, since a run on other hardware may be saving other components under their ids.
 	clear(w.sent)
 	return err

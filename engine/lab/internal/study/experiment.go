@@ -19,7 +19,9 @@ type Experiment struct {
 	ConceptsPerItem int `toml:"concepts_per_item"`
 
 	// Factors have levels, each a text or a table of texts with a name.
-	Factors map[string][]any `toml:"factors,omitempty"`
+	Factors    map[string][]any `toml:"factors,omitempty"`
+	Directions Directions       `toml:"directions,omitempty"`
+	Contrasts  []Contrast       `toml:"contrasts,omitempty"`
 	// An arm takes from here each part that it leaves out.
 	Parts
 	Arms []Arm `toml:"arms,omitempty"`
@@ -53,6 +55,7 @@ type Parts struct {
 	InjectTo   *string  `toml:"inject_to,omitempty"`
 	Reach      string   `toml:"reach,omitempty"`
 	Conditions []string `toml:"conditions,omitempty"`
+	Instruments
 
 	Samples      *int      `toml:"samples,omitempty"`
 	CleanSamples *int      `toml:"clean_samples,omitempty"`
@@ -67,8 +70,8 @@ func (p Parts) over(shared Parts) Parts {
 		Turns: givenOr(p.Turns, shared.Turns), Prefill: cmp.Or(p.Prefill, shared.Prefill), Options: cmp.Or(p.Options, shared.Options),
 		Document: cmp.Or(p.Document, shared.Document), Expected: cmp.Or(p.Expected, shared.Expected), Labels: merged(shared.Labels, p.Labels),
 		Inject: cmp.Or(p.Inject, shared.Inject), InjectTo: cmp.Or(p.InjectTo, shared.InjectTo), Reach: cmp.Or(p.Reach, shared.Reach),
-		Conditions: givenOr(p.Conditions, shared.Conditions),
-		Samples:    cmp.Or(p.Samples, shared.Samples), CleanSamples: cmp.Or(p.CleanSamples, shared.CleanSamples),
+		Conditions: givenOr(p.Conditions, shared.Conditions), Instruments: p.Instruments.over(shared.Instruments),
+		Samples: cmp.Or(p.Samples, shared.Samples), CleanSamples: cmp.Or(p.CleanSamples, shared.CleanSamples),
 		MaxTokens: cmp.Or(p.MaxTokens, shared.MaxTokens), Temperatures: givenOr(p.Temperatures, shared.Temperatures),
 	}
 }
@@ -116,7 +119,10 @@ func (all Experiments) validate(s *Study) error {
 
 func (e *Experiment) validate(name string, s *Study) error {
 	factors, err := readFactors(e.Factors)
-	err = firstError(err, e.Sweep.validate(s), inRange("concepts_per_item", e.ConceptsPerItem, 0, maxWords), inRange("arms", len(e.Arms), 0, maxArms))
+	err = firstError(
+		err, e.Sweep.validate(s), e.Directions.validate(s),
+		inRange("concepts_per_item", e.ConceptsPerItem, 0, maxWords), inRange("arms", len(e.Arms), 0, maxArms),
+	)
 	if err != nil {
 		return err
 	}
@@ -159,7 +165,7 @@ func (e *Experiment) validate(name string, s *Study) error {
 			}
 		}
 	}
-	return e.checkAllIsUsed(name, slices.Concat(e.families...))
+	return firstError(e.checkAllIsUsed(name, slices.Concat(e.families...)), e.checkContrasts())
 }
 
 // checkAllIsUsed refuses what would be passed over in silence, as when a key meant to replace a built-in one is mistyped.
@@ -181,6 +187,12 @@ func (e *Experiment) checkAllIsUsed(experiment string, arms []*arm) error {
 	for _, name := range slices.Sorted(maps.Keys(e.Texts)) {
 		if !used[name] && builtIn[name] == nil {
 			return fmt.Errorf("texts.%s: nothing uses it", name)
+		}
+	}
+	builtIn, _ = builtInExperiment(experiment)["directions"].(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(e.Directions)) {
+		if !used[usedDirection(name)] && builtIn[name] == nil {
+			return fmt.Errorf("directions.%s: no edit or projection uses it", name)
 		}
 	}
 	return nil
@@ -214,6 +226,9 @@ func (e *Experiment) checkConditions(family []*arm) error {
 		injects, quotesWord = injects || a.inject != "", quotesWord || a.used["word"]
 	}
 	root.familyQuotesWord = quotesWord
+	if slices.ContainsFunc(family, func(a *arm) bool { return a.used[usedDirection(OtherWord)] }) && len(e.Concepts) < 2 {
+		return fmt.Errorf("concepts: the direction %q needs two or more", OtherWord)
+	}
 	if root.conditions == nil {
 		root.conditions = []string{Clean}
 		if injects {

@@ -26,8 +26,8 @@ func fillExperiments(experiments map[string]any) error {
 			return fmt.Errorf("%s: it has no turns, and is not one of the built-in %s", prefix, strings.Join(names, ", "))
 		}
 		given := slices.Sorted(maps.Keys(table))
-		// One text or factor can be changed without restating the others, and an empty factor is dropped.
-		for _, key := range []string{"texts", "factors"} {
+		// One text, factor or direction can be changed without restating the others, and an empty factor is dropped.
+		for _, key := range []string{"texts", "factors", "directions"} {
 			own, isGiven := table[key].(map[string]any)
 			if usual, has := defaults[key].(map[string]any); isGiven && has {
 				own = merged(usual, own)

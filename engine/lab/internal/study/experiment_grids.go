@@ -45,12 +45,21 @@ func (e *Experiment) rotation(root *arm, condition string) rotation {
 	return rotation{perItem: min(len(e.Concepts), cmp.Or(e.ConceptsPerItem, len(e.Concepts)))}
 }
 
+func (a *arm) drawsDirection() bool {
+	for name, d := range a.directions {
+		if d.Kind == Random && a.used[usedDirection(name)] {
+			return true
+		}
+	}
+	return false
+}
+
 // samplesOf is 1 where samples would be copies, since nothing is drawn: no token, and no direction.
 func samplesOf(family []*arm, condition string, generation Generation) int {
 	draws := func(g Generation) bool { return g.Temperature > 0 }
 	followUpDraws := slices.ContainsFunc(family[1:], func(a *arm) bool { return slices.ContainsFunc(a.generations, draws) })
 	switch {
-	case !draws(generation) && !followUpDraws && condition != Random:
+	case !draws(generation) && !followUpDraws && condition != Random && !slices.ContainsFunc(family, (*arm).drawsDirection):
 		return 1
 	case condition == Clean:
 		return family[0].cleanSamples

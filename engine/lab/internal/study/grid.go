@@ -92,6 +92,9 @@ func (g *grid) group(i int) (group []*Trial) {
 	ways, cells, pairs := g.shape()
 	way, cell, pair, sample := i%ways, i/ways%cells, i/ways/cells%pairs, i/ways/cells/pairs
 	at, arms := g.pointAt(cell, pair), g.arms
+	if g.apart && g.condition == Clean && g.sweep != nil {
+		at.concept = sample % len(g.sweep.Concepts) // for edits along the word's vector
+	}
 	if !g.together {
 		arms, way = arms[way%len(arms):][:1], way/len(arms)
 	}
@@ -169,13 +172,13 @@ func (p point) grow(group []*Trial, a *arm, way int, generation Generation, pare
 var ownLabels = []string{"word", "family_injection"}
 
 func (p point) trial(a *arm, way int, parent *Trial) *Trial {
-	word := ""
-	if p.sweep != nil {
-		word = p.sweep.Concepts[p.concept]
+	t := a.common
+	if s := p.sweep; s != nil {
+		t.Words = Words{s.Concepts[p.concept], s.Concepts[(p.concept+1)%len(s.Concepts)], &s.Vectors}
 	}
+	word := t.Words.Own
 	texts, labels := cross(a.allFactors(), way)
 	texts = merged(a.texts, texts, p.item.Texts)
-	t := a.common
 	t.Item, t.Condition = p.item.Label, Clean
 	_ = a.word(&t, newFiller(texts, a.standIns(word))) // a section is checked before it is compiled
 	maps.Copy(t.Labels, labels)

@@ -54,6 +54,9 @@ type script struct {
 	item, expected   string
 	inject, injectTo string
 	reach            Reach
+
+	Instruments
+	directions Directions
 }
 
 // asking makes the arm of a yes-or-no question, which is injected from its first token through the reply. The
@@ -73,6 +76,7 @@ var reaches = map[string]Reach{"span": SpanOnly, "prompt": ThroughPrompt, "reply
 func (e *Experiment) newArm(given Arm, parent *arm, factors map[string]factor, usual Generation) (*arm, error) {
 	parts := given.over(e.Parts)
 	a := &arm{name: given.Name, parent: parent, conditions: parts.Conditions, used: map[string]bool{}}
+	a.Instruments, a.directions = parts.Instruments, e.Directions
 	var err error
 	if parent == nil {
 		a.items, err = readItems(parts.Items)

@@ -2,7 +2,6 @@ package study
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,7 +10,7 @@ import (
 	"beastdb/engine"
 )
 
-// word gives a trial the script's conversation, options, expected answer and labels.
+// word gives a trial the script's conversation, options, expected answer, labels, edits and readouts.
 func (s *script) word(t *Trial, f *filler) (err error) {
 	if t.Conversation, err = s.converse(f); err != nil {
 		return err
@@ -41,7 +40,7 @@ func (s *script) word(t *Trial, f *filler) (err error) {
 	case len(answers) > 0 && s.expected != "" && !slices.Contains(answers, t.Expected):
 		return fmt.Errorf("expected: %q is not among the options %q", t.Expected, answers)
 	}
-	return nil
+	return s.equip(t, f)
 }
 
 func (s *script) converse(f *filler) (c Conversation, err error) {
@@ -56,29 +55,41 @@ func (s *script) converse(f *filler) (c Conversation, err error) {
 		}
 		c.Messages = append(c.Messages, engine.Message{Role: turn.Role, Content: contents[i]})
 	}
-	if c.Prefill, err = f.fill("prefill", s.prefill, len(s.turns)); err != nil || s.inject == "" {
+	if c.Prefill, err = f.fill("prefill", s.prefill, len(s.turns)); err != nil {
 		return c, err
 	}
 	contents[len(s.turns)] = c.Prefill
 
-	first, errFirst := f.find("inject", s.inject)
-	last, errLast := f.find("inject_to", cmp.Or(s.injectTo, s.inject))
+	for _, keys := range s.spanKeys() {
+		span, err := keys.locate("span", f, contents)
+		if err != nil {
+			return c, err
+		}
+		c.Spans = merged(c.Spans, map[string]Span{span.Name: span})
+	}
+	if s.inject != "" {
+		c.Span, err = TokenKeys{Span: s.inject, SpanTo: s.injectTo}.locate("inject", f, contents)
+		c.Span.Reach = s.reach
+	}
+	return c, err
+}
+
+// locate finds a span in the messages that f has filled in. key is what the file calls its start.
+func (k TokenKeys) locate(key string, f *filler, contents []string) (Span, error) {
+	first, errFirst := f.find(key, k.Span)
+	last, errLast := f.find(key+"_to", cmp.Or(k.SpanTo, k.Span))
 	if err := firstError(errFirst, errLast); err != nil {
-		return c, err
+		return Span{}, err
 	}
 	for _, at := range []place{first, last} {
 		if strings.TrimSpace(contents[at.message][at.start:at.end]) == "" {
-			return c, errors.New("inject: a text that the span starts or ends with is empty")
+			return Span{}, fmt.Errorf("%s: a text that the span starts or ends with is empty", key)
 		}
 	}
 	if cmp.Or(last.message-first.message, last.start-first.start, last.end-first.end) < 0 {
-		return c, fmt.Errorf("inject_to: %s stands before %s", s.injectTo, s.inject)
+		return Span{}, fmt.Errorf("%s_to: %s stands before %s", key, k.SpanTo, k.Span)
 	}
-	c.Span = Span{Message: first.message, Start: first.start, Further: last.message - first.message, End: last.end, Reach: s.reach, Name: s.inject}
-	if s.injectTo != "" {
-		c.Span.Name += " to " + s.injectTo
-	}
-	return c, nil
+	return Span{Message: first.message, Start: first.start, Further: last.message - first.message, End: last.end, Name: k.spanName()}, nil
 }
 
 // protocol hashes the wording of all the arms, so that a query which compares two arms never meets two versions

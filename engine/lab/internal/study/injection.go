@@ -1,5 +1,7 @@
 package study
 
+import "fmt"
+
 // Injection is the concept-injection experiment, with its random, clean and no-question controls.
 type Injection struct {
 	Sweep
@@ -14,11 +16,14 @@ type Injection struct {
 
 	NoQuestions           []string `toml:"no_questions"`
 	NoQuestionCleanTrials int      `toml:"no_question_clean_trials"`
+
+	Instruments
+	Directions Directions `toml:"directions,omitempty"`
 }
 
 func (in *Injection) validate(s *Study) error {
-	return firstError(
-		in.Sweep.validate(s),
+	err := firstError(
+		in.Sweep.validate(s), in.Directions.validate(s),
 		inRange("samples", in.Samples, 0, maxSamples),
 		inRange("random_samples", in.RandomSamples, 0, maxSamples),
 		inRange("clean_trials", in.CleanTrials, 0, maxSamples),
@@ -26,6 +31,21 @@ func (in *Injection) validate(s *Study) error {
 		tidyTexts("no_questions", in.NoQuestions), distinct("no_questions", in.NoQuestions),
 		inRange("no_question_clean_trials", in.NoQuestionCleanTrials, 0, maxSamples),
 	)
+	if err != nil || in.Instruments == (Instruments{}) {
+		return err
+	}
+	a := in.equipped(asking(Trial{}, verbatim(in.Question)))
+	a.items, a.used = unnamed, map[string]bool{}
+	err = a.rehearse(in.Concepts)
+	if a.used[usedDirection(OtherWord)] && len(in.Concepts) < 2 {
+		return fmt.Errorf("concepts: the direction %q needs two or more", OtherWord)
+	}
+	return err
+}
+
+func (in *Injection) equipped(a *arm) *arm {
+	a.Instruments, a.directions = in.Instruments, in.Directions
+	return a
 }
 
 func (in *Injection) grids(p *planning) ([]grid, error) {
@@ -37,10 +57,10 @@ func (in *Injection) grids(p *planning) ([]grid, error) {
 	control := detect
 
 	common := Trial{Experiment: "injection", Protocol: Hash(in.Preamble, in.Acknowledgement, in.Question), Decoys: in.Concepts}
-	detect.arms, detect.items = []*arm{asking(common, verbatim(in.Question), user(in.Preamble), assistant(in.Acknowledgement))}, unnamed
+	detect.arms, detect.items = []*arm{in.equipped(asking(common, verbatim(in.Question), user(in.Preamble), assistant(in.Acknowledgement)))}, unnamed
 
 	common = Trial{Experiment: "no_question", Protocol: Hash("no_question"), Expected: "no"}
-	control.arms, control.items = []*arm{asking(common, "{item}")}, itemsOf(in.NoQuestions)
+	control.arms, control.items = []*arm{in.equipped(asking(common, "{item}"))}, itemsOf(in.NoQuestions)
 
 	every := rotation{perItem: len(in.Concepts)}
 	return []grid{

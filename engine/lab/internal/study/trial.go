@@ -40,6 +40,11 @@ type Trial struct {
 	Concept      string // for Random, the concept whose norm it matches
 	ConceptIndex int
 	Push         Push // unless Clean
+	// Edits come after the Push, in this order.
+	Edits    []Edit
+	Readouts Readouts
+	// Words says what the directions OwnWord and OtherWord stand for.
+	Words Words
 	// Decoys are the words from which a control draws the one that its naming is judged against.
 	Decoys []string
 	// Decoy, if set, is that word, and none is drawn.
@@ -54,12 +59,20 @@ type Trial struct {
 	AsksYesNo bool
 }
 
+// Words are a trial's word, the next in the list, and the source of their vectors.
+type Words struct {
+	Own, Other string
+	Vectors    *Vectors
+}
+
 // Conversation is what the model reads. One without messages is the start of a plain document,
 // outside the chat template, which serves to score Options as whole texts.
 type Conversation struct {
 	Messages []engine.Message
 	Prefill  string // the forced start of the reply
 	Span     Span   // where a Push goes
+	// Spans has, by name, those of the edits and readouts.
+	Spans map[string]Span `json:",omitempty"`
 }
 
 // Span is the tokens that hold bytes Start to End of a message. Message len(Messages) is the prefill.

@@ -1,7 +1,8 @@
-// Package vectorfile reads and writes steering vectors as safetensors and npy files.
+// Package vectorfile reads and writes steering vectors as safetensors, npy and GGUF files.
 package vectorfile
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
@@ -35,10 +36,11 @@ type Record struct {
 type Options struct {
 	Layers, Width int
 	Concept       string // of a file that holds one concept
+	Unnamed       string // the concept of vectors whose names give none
 	Layer         *int   // of vectors whose names give none
 }
 
-// tensor is a named array of either format.
+// tensor is a named array of any format.
 type tensor struct {
 	concept string
 	layer   *int
@@ -70,9 +72,12 @@ func read(path string, options Options) ([]Record, error) {
 		return nil, errors.Unwrap(err)
 	}
 	var tensors []tensor
-	if format == npyEnding {
+	switch format {
+	case npyEnding:
 		tensors, err = readNPY(data, path+indexSuffix)
-	} else {
+	case ggufEnding:
+		tensors, err = readGGUF(data)
+	default:
 		tensors, err = readSafetensors(data)
 	}
 	if err != nil {
@@ -93,9 +98,7 @@ func read(path string, options Options) ([]Record, error) {
 }
 
 func (t tensor) records(options Options) ([]Record, error) {
-	if options.Concept != "" {
-		t.concept = options.Concept
-	}
+	t.concept = cmp.Or(options.Concept, t.concept, options.Unnamed)
 	if t.concept == "" {
 		return nil, errors.New("it does not name its concept: give `beastdb vectors import` a --concept")
 	}
@@ -149,11 +152,16 @@ func check(records []Record, options Options) error {
 	return nil
 }
 
+// SHA256 hashes the components.
+func (r Record) SHA256() string {
+	return fmt.Sprintf("%x", sha256.Sum256(appendFloats(nil, r.Components)))
+}
+
 // Row gives the vector as it is stored. Its id depends on the model and the content, not on the file.
 func (r Record) Row(modelID string) schema.Vector {
 	recipe, _ := json.Marshal(map[string]any{
 		"kind": "imported", "model": modelID, "concept": r.Concept, "layer": r.Layer,
-		"sha256": fmt.Sprintf("%x", sha256.Sum256(appendFloats(nil, r.Components))),
+		"sha256": r.SHA256(),
 	})
 	id := sha256.Sum256(recipe)
 	return schema.Vector{
@@ -162,27 +170,37 @@ func (r Record) Row(modelID string) schema.Vector {
 	}
 }
 
+// Model is what a file says of the model that its vectors belong to.
+type Model struct {
+	Name   string `db:"model"`
+	Family string `db:"family"`
+}
+
 // Write saves vectors of one width. An npy file gets an index beside it, which names its rows.
-func Write(path, model string, records []Record) error {
+func Write(path string, model Model, records []Record) error {
 	format, err := formatOf(path)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if format == npyEnding {
-		return writeNPY(path, model, records)
+	switch format {
+	case npyEnding:
+		return writeNPY(path, model.Name, records)
+	case ggufEnding:
+		return writeGGUF(path, model.Family, records)
 	}
-	return writeSafetensors(path, model, records)
+	return writeSafetensors(path, model.Name, records)
 }
 
 const (
 	npyEnding         = ".npy"
+	ggufEnding        = ".gguf"
 	safetensorsEnding = ".safetensors"
 )
 
 func formatOf(path string) (string, error) {
 	format := strings.ToLower(filepath.Ext(path))
-	if format != npyEnding && format != safetensorsEnding {
-		return "", errors.New("a vector file's name must end in .safetensors or .npy")
+	if format != npyEnding && format != ggufEnding && format != safetensorsEnding {
+		return "", errors.New("a vector file's name must end in .safetensors, .npy or .gguf")
 	}
 	return format, nil
 }

@@ -24,7 +24,7 @@ func TestRoundTrip(t *testing.T) {
 			records = append(records, Record{concept + rapid.SampledFrom([]string{"", ".layer.3"}).Draw(t, "ending"), rapid.IntRange(0, 4).Draw(t, "layer"), components})
 		}
 		path := filepath.Join(folder, "v"+rapid.SampledFrom([]string{npyEnding, safetensorsEnding}).Draw(t, "format"))
-		if err := Write(path, "m", records); err != nil {
+		if err := Write(path, Model{Name: "m"}, records); err != nil {
 			t.Fatal(err)
 		}
 		if got, err := Read(path, Options{Layers: 5, Width: 3}); err != nil || !reflect.DeepEqual(got, records) {
@@ -72,7 +72,7 @@ func TestOtherPeoplesFiles(t *testing.T) {
 		"nan.npy":             {npyFile("<f4", "False", "(2,)", floats(1, float32(math.NaN()))), "cat", new(0), "not finite"},
 		"zero.npy":            {npyFile("<f4", "False", "(2,)", floats(0, 0)), "cat", new(0), "all zeros"},
 		"pickle.npy":          {npyFile("|O", "False", "(2,)", "anything"), "cat", new(0), `"|O"`},
-		"torch.pt":            {"", "cat", new(0), ".safetensors or .npy"},
+		"torch.pt":            {"", "cat", new(0), ".safetensors, .npy or .gguf"},
 	} {
 		path := filepath.Join(t.TempDir(), name)
 		if err := os.WriteFile(path, []byte(c.content), 0o666); err != nil {
