@@ -6,6 +6,7 @@ import (
 	"flag"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -129,5 +130,24 @@ cluster_high
 `
 	if got := onTerminal(t, table, 40); got != want {
 		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestAnEstimateIsNeverShownBare(t *testing.T) {
+	names := strings.Fields("layer shift excess trials depth naming_rate ci_low ci_high excess_low excess_high naming_low naming_high p_adjusted yes_no_mass")
+	table := Table{Columns: names, Rows: [][]any{slices.Repeat([]any{0.123}, len(names))}}
+	for width := 30; width < 120; width++ {
+		shown, note, _ := strings.Cut(onTerminal(t, table, width), "Also in --format csv:")
+		omitted := strings.Fields(strings.ReplaceAll(note, ",", ""))
+		for estimate, interval := range map[string]string{"shift": "ci", "excess": "excess", "naming_rate": "naming"} {
+			for _, companion := range []string{interval + "_low", interval + "_high", "p_adjusted", "yes_no_mass"} {
+				if slices.Contains(omitted, companion) && !slices.Contains(omitted, estimate) {
+					t.Fatalf("at %d columns, %s is shown without %s:\n%s", width, estimate, companion, shown)
+				}
+			}
+		}
+		if strings.Count(shown, "0.123")+len(omitted) != len(names) {
+			t.Fatalf("at %d columns a value is neither shown nor named:\n%s", width, shown)
+		}
 	}
 }

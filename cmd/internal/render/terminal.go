@@ -56,6 +56,7 @@ func (t Table) Terminal(w io.Writer, width int) error {
 			l.fit(width)
 		}
 	}
+	l.fold(t.rounded())
 	out := bufio.NewWriter(w)
 	for r := range max(len(t.Rows), 1) {
 		if r > 0 && l.headings[r] != "" {
@@ -73,6 +74,7 @@ func (t Table) Terminal(w io.Writer, width int) error {
 			break
 		}
 		l.writeLines(out, func(c column) []string { return c.lines(r) })
+		l.writeFolded(out, r, width)
 	}
 	if len(l.omitted) > 0 {
 		note := "Also in --format csv: " + strings.Join(l.omitted, ", ")
@@ -85,6 +87,7 @@ type layout struct {
 	columns  []column
 	headings []string // per row; empty where it stands under the one before
 	omitted  []string
+	folded   []column // written under each row
 	gap      int
 }
 
