@@ -100,7 +100,9 @@ const (
 )
 
 func TestInABrowser(t *testing.T) {
-	b := open(t, htmlOf(t, read(t, planted(t, sweep))))
+	b := open(t, htmlOf(t, read(t, planted(t, sweep+`;
+		UPDATE given SET item = 'Anything odd?' WHERE condition = 'random';
+		UPDATE given SET reply = 'No, isn''t it so?' WHERE condition = 'none'`))))
 	b.await(found, "140 of 140 replies match; the first 25 are shown")
 
 	b.Log("hover")
@@ -108,13 +110,13 @@ func TestInABrowser(t *testing.T) {
 	_, err := fmt.Sscan(b.text(`(s => (s.scrollIntoView({block: "center"}), s = s.getBoundingClientRect(), s.x + 5 + " " + (s.y + 5)))(document.querySelector('`+bestSquare+`'))`), &x, &y)
 	must(t, err)
 	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, x, y))
-	b.await(tip, "Layer 6, strength 8", "Detected: 20 of 20, 100%", "95% interval: 83.9% to 100%", "clustered")
+	b.await(tip, "Layer 6, strength 8", "Detected: 20 of 20, 100%", "95% interval: 72.2% to 100%", "rules")
 	b.do(chromedp.KeyEvent(kb.Escape))
 	b.await(tip, "false")
 
 	b.Log("tab and arrows")
 	b.do(chromedp.Focus(chromedp.CSS("#detection-by-cell .skip")), chromedp.KeyEvent(kb.Tab))
-	b.await(tip, "Layer 3, strength 8", "Detected: 0 of 20, 0%", "0% to 16.1%")
+	b.await(tip, "Layer 3, strength 8", "Detected: 0 of 20, 0%", "0% to 27.8%")
 	b.do(chromedp.KeyEvent(kb.ArrowDown))
 	b.await(tip, "Layer 3, strength 2")
 	b.do(chromedp.KeyEvent(kb.ArrowUp), chromedp.KeyEvent(kb.Tab))
@@ -127,9 +129,26 @@ func TestInABrowser(t *testing.T) {
 	b.await(`document.getElementById("list").innerText`, "I notice word0 "+markup, "Second grader: detects, names the word", "!Nothing")
 	b.await(`document.images.length + " images"`, "0 images")
 
+	b.Log("going back returns to the square")
+	b.text("history.back()")
+	b.await(`document.activeElement.getAttribute("aria-label")`, "Layer 6, strength 8")
+	b.do(chromedp.KeyEvent(kb.Enter))
+	b.await(`document.activeElement.innerText`, "Replies")
+
 	b.Log("filter and search")
 	b.do(chromedp.Focus(chromedp.CSS("select[name=verdict]")), chromedp.KeyEvent("n"))
 	b.await(found, "2 of 140")
+	b.do(chromedp.Click(chromedp.CSS("button[type=reset]")))
+	b.await(found, "140 of 140")
+	b.await(`location.hash + "."`, "#replies.")
+	b.do(chromedp.Focus(chromedp.CSS("select[name=grader]")), chromedp.KeyEvent("Se"))
+	b.await(found+` + location.hash`, "20 of 140", "#replies?grader=judge")
+	for search, want := range map[string]string{"isn’t it": "20 of 140", "random-6-8-3-0": "1 of 140", "Anything odd": "40 of 140"} {
+		b.text(fmt.Sprintf(`location.hash = "#replies?" + new URLSearchParams({search: %q})`, search))
+		b.await(found, want)
+	}
+	b.text(`location.hash = document.querySelectorAll('.square[href*="grader=judge"][href*="condition=concept"]')[0].getAttribute("href")`)
+	b.await(found+` + document.getElementById("list").innerText`, "Nothing (at all)", "20 of 140")
 	b.do(chromedp.Click(chromedp.CSS("button[type=reset]")))
 	b.await(found, "140 of 140")
 	b.do(chromedp.SendKeys(chromedp.CSS("input[name=search]"), "(AT all"))
@@ -145,6 +164,15 @@ func TestInABrowser(t *testing.T) {
 	b.Log("at a phone's width nothing sticks out")
 	b.do(chromedp.EmulateViewport(360, 740))
 	b.await(`"overflow " + (document.documentElement.scrollWidth - document.documentElement.clientWidth)`, "overflow 0")
+
+	b.Log("a first tap shows a square's counts, and a second its replies")
+	tap := `(s => (s.scrollIntoView(), s.dispatchEvent(new PointerEvent("pointerdown", {pointerType: "touch", bubbles: true})),
+		s.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true}))))(document.querySelector('` + bestSquare + `'))`
+	b.text(tap)
+	b.await(tip+` + location.hash`, "Tap again", "rules", "Detected: 20 of 20", "!layer=6")
+	b.await(`"overflow " + (document.documentElement.scrollWidth - document.documentElement.clientWidth)`, "overflow 0")
+	b.text(tap)
+	b.await(found, "20 of 140")
 }
 
 func TestInABrowserWithMoreRepliesThanFit(t *testing.T) {

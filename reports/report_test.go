@@ -27,6 +27,10 @@ func TestASweep(t *testing.T) {
 		expect(t, page, "!<img", "!<b>&amp;", "I notice word0 &lt;/script&gt;")
 		expect(t, markdown, `\<img`, "!><img", "! </script")
 	})
+	t.Run("escapes and marks of direction are spelt out", func(t *testing.T) {
+		marked := htmlOf(t, read(t, planted(t, "INSERT INTO given (coherent, detects, names, reply) VALUES (true, true, true, 'a' || chr(27) || chr(8238) || 'b')")))
+		expect(t, marked, `a\u001b\u202eb`, "!\x1b", "!\u202e")
+	})
 	t.Run("every figure can be written", func(t *testing.T) { checkFigures(t, report, page) })
 	t.Run("Markdown has every row of every table", func(t *testing.T) {
 		rows := regexp.MustCompile(`\n<tr>(<td.*)`).FindAllStringSubmatch(page, -1)

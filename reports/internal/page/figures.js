@@ -5,7 +5,7 @@ function showTip(event) {
   const mark = event.target.closest?.(".mark");
   tip.hidden = !mark;
   if (!mark) return;
-  tip.textContent = mark.getAttribute("aria-label");
+  tip.textContent = mark.getAttribute("aria-label") + (isTouch && mark === tapped ? "\nTap again for its replies" : "");
   const box = mark.getBoundingClientRect();
   const centred = box.left + (box.width - tip.offsetWidth) / 2;
   const left = Math.max(8, Math.min(centred, document.documentElement.clientWidth - tip.offsetWidth - 8));
@@ -32,6 +32,30 @@ function moveBetweenSquares(event) {
   nearest.square?.focus();
 }
 
+// A finger cannot hover, so its first tap on a square shows the counts, and its second the replies.
+let tapped, isTouch;
+
+function chooseSquare(event) {
+  const square = event.target.closest(".square");
+  const isFirstTap = square && isTouch && square !== tapped;
+  tapped = square;
+  if (isFirstTap) {
+    event.preventDefault();
+    showTip(event);
+  } else if (square) {
+    history.replaceState({ square: [...document.querySelectorAll(".square")].indexOf(square) }, "");
+  }
+}
+
+// Going back from the replies returns to the square that led there.
+function returnToSquare(event) {
+  if (event.state) setTimeout(() => document.querySelectorAll(".square")[event.state.square].focus());
+}
+
+addEventListener("popstate", returnToSquare);
+document.addEventListener("click", chooseSquare);
+document.addEventListener("pointerdown", (event) => (isTouch = event.pointerType === "touch"));
+document.addEventListener("keydown", () => (isTouch = false));
 document.addEventListener("pointermove", showTip);
 document.addEventListener("pointerdown", showTip);
 document.addEventListener("focusin", showTip);

@@ -6,8 +6,10 @@ import (
 	"crypto/sha256"
 	_ "embed" // the page's frame, style and script
 	"encoding/base64"
+	"fmt"
 	"html/template"
 	"io"
+	"regexp"
 
 	"beastdb/reports/internal/chart"
 	"beastdb/reports/internal/paper"
@@ -32,6 +34,9 @@ var (
 	}).Parse(frame))
 )
 
+// invisible is what could hide or reorder the text around it: control characters but tab and new line, and the marks of direction.
+var invisible = regexp.MustCompile(`[\x00-\x08\x0b-\x1f\x7f-\x{9f}\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
 // HTML writes the page, with as many of the replies as fit.
 func HTML(w io.Writer, p paper.Paper, replies Replies) error {
 	script := figuresScript + repliesScript
@@ -44,6 +49,7 @@ func HTML(w io.Writer, p paper.Paper, replies Replies) error {
 	if err != nil {
 		return err
 	}
+	page = *bytes.NewBuffer(invisible.ReplaceAllFunc(page.Bytes(), func(c []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(c)[0]) }))
 	for _, batch := range replies.batches {
 		if page.Len()+len(batch)+len(script) > SizeLimit {
 			break

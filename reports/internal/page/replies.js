@@ -3,7 +3,7 @@ const section = document.getElementById("replies");
 const roles = new Map((JSON.parse(document.getElementById("roles").textContent) ?? []).map((g) => [g.Name, g.Role]));
 const pageSize = 25;
 
-// In the order of replies.sql.
+// In the order of the statement report_replies.
 const facets = {
   model: "Model", experiment: "Experiment", setup: "Set-up", arm: "Variant", method: "Method",
   condition: "Condition", layer: "Layer", strength: "Strength", concept: "Concept",
@@ -19,6 +19,9 @@ const verdictTests = {
   "coherent": (v) => v.coherent,
   "incoherent": (v) => v.coherent === false,
 };
+
+// A square counts the replies that its grader did not read too.
+const gradedOrNot = "graded or not";
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -97,7 +100,7 @@ async function browse() {
   const inOrder = (a, b) => (typeof a === "number" && typeof b === "number" ? a - b : String(a ?? "").localeCompare(String(b ?? "")));
   const byField = Object.entries(facets).map(([name, title]) => addFilter(name, title, [...new Set(replies.map((r) => r.fields[place[name]]))].sort(inOrder)));
   const grader = addFilter("grader", "Grader", [...roles.keys()], (name) => visible(`${roles.get(name)} (${name})`));
-  const verdict = addFilter("verdict", "Verdict", [...Object.keys(verdictTests), "ungraded"]);
+  const verdict = addFilter("verdict", "Verdict", [...Object.keys(verdictTests), "ungraded", gradedOrNot]);
   let matches, pattern;
 
   function showMore() {
@@ -111,14 +114,29 @@ async function browse() {
     const wanted = byField.map((f) => [place[f.name], f.chosen()]).filter(([, value]) => value !== undefined);
     const [reader, ruling] = [grader.chosen(), verdict.chosen()];
     const isRead = (v) => reader === undefined || v.grader === reader;
-    pattern = search && new RegExp(`(${search.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")})`, "iu");
-    matches = replies.filter(({ fields, verdicts }) =>
-      wanted.every(([i, value]) => fields[i] === value) &&
-      (ruling === undefined || (ruling === "ungraded" ? !verdicts.some(isRead) : verdicts.some((v) => isRead(v) && verdictTests[ruling]?.(v)))) &&
-      (!pattern || pattern.test(fields[place.text])));
+    const passes = (verdicts) => {
+      if (ruling === gradedOrNot || (ruling === undefined && reader === undefined)) return true;
+      if (ruling === "ungraded") return !verdicts.some(isRead);
+      return verdicts.some((v) => isRead(v) && (ruling === undefined || verdictTests[ruling]?.(v)));
+    };
+    const escaped = search.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/['‘’ʼ]/g, "['‘’ʼ]").replace(/["“”]/g, '["“”]');
+    pattern = search && new RegExp(`(${escaped})`, "iu");
+    // The page holds only the start of each id.
+    const isFound = (fields) => pattern.test(fields[place.text]) || pattern.test(fields[place.item] ?? "") ||
+      (search.length >= 6 && fields[place.id].startsWith(search.slice(0, fields[place.id].length)));
+    matches = replies.filter(({ fields, verdicts }) => wanted.every(([i, value]) => fields[i] === value) && passes(verdicts) && (!pattern || isFound(fields)));
     section.classList.toggle("filtered", matches.length < replies.length);
     list.replaceChildren();
     showMore();
+  }
+
+  // The address follows the form, so that a reload or a shared link shows the same replies.
+  function refilter() {
+    filter();
+    const chosen = [...byField, grader, verdict].filter((f) => f.chosen() !== undefined).map((f) => [f.name, f.chosen() ?? ""]);
+    const search = form.elements.search.value.trim();
+    const asked = String(new URLSearchParams(search ? [...chosen, ["search", search]] : chosen));
+    history.replaceState(history.state, "", asked ? `#replies?${asked}` : "#replies");
   }
 
   function follow(hash) {
@@ -132,13 +150,15 @@ async function browse() {
   }
 
   form.hidden = false;
-  form.addEventListener("input", filter);
-  form.addEventListener("reset", () => setTimeout(filter));
+  form.addEventListener("input", refilter);
+  form.addEventListener("reset", () => setTimeout(refilter));
   form.addEventListener("submit", (event) => event.preventDefault());
   more.addEventListener("click", showMore);
   addEventListener("hashchange", () => follow(location.hash));
   // The same square, chosen twice, changes no hash.
-  document.addEventListener("click", (event) => event.target.closest(".square")?.getAttribute("href") === location.hash && follow(location.hash));
+  document.addEventListener("click", (event) => {
+    if (!event.defaultPrevented && event.target.closest(".square")?.getAttribute("href") === location.hash) follow(location.hash);
+  });
   filter();
   follow(location.hash);
 }

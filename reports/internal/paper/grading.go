@@ -45,37 +45,34 @@ func (b *builder) roleColumn(title, name string) []column {
 }
 
 func (b *builder) funnel() {
-	var scopes []scope
+	var drawn, others []scope
 	for _, s := range b.scopes(b.rows("grader_funnel"), "") {
-		if varies(s.Rows, "grader") {
-			scopes = append(scopes, s)
+		if varies(s.Rows, "grader") && s.Rows[0].Text("experiment") == "injection" {
+			drawn = append(drawn, b.scopesBy(s.Rows, "injection", "setup")[0])
+		} else if varies(s.Rows, "grader") { // these have a set-up for each wording, which is too many to draw
+			others = append(others, s)
 		}
 	}
-	e := &Exhibit{
+	columns := [][]column{
+		conditionColumn, b.roleColumn("Grader", "grader"), count("Read", "graded"), count("Detected", "detected"),
+		count("Named", "named"), precision.brief(), number("Recall of flags", "recall", table.Percent),
+	}
+	figure := &chart.Figure{}
+	var rows table.Rows
+	for _, s := range drawn {
+		strip := chart.Strip{Heading: s.heading()}
+		for _, ofCondition := range byCondition(s.Rows) {
+			strip.Panels = append(strip.Panels, b.funnelPanel(s.with(ofCondition)))
+		}
+		figure.Strips, rows = append(figure.Strips, strip), append(rows, s.Rows...)
+	}
+	figure.Notes = b.graderNotes(rows)
+	b.add("grader_funnel", &Exhibit{
 		Title:   "Detections and namings that survive each grader",
 		Caption: "Bars are counts of replies, on a scale for each condition. Beside each is that count over the replies that the grader read.",
-		Figure:  &chart.Figure{},
-		Table: tabulate(scopes, conditionColumn, b.roleColumn("Grader", "grader"), count("Read", "graded"), count("Detected", "detected"),
-			count("Named", "named"), precision.brief(), number("Recall of flags", "recall", table.Percent)),
-	}
-	var drawn table.Rows
-	for _, s := range scopes {
-		if s.Rows[0].Text("experiment") != "injection" { // the others have a set-up for each wording, and stand in the table
-			continue
-		}
-		s = b.scopesBy(s.Rows, "injection", "setup")[0]
-		drawn = append(drawn, s.Rows...)
-		strip := chart.Strip{Heading: s.heading()}
-		for _, rows := range byCondition(s.Rows) {
-			strip.Panels = append(strip.Panels, b.funnelPanel(s.with(rows)))
-		}
-		e.Figure.Strips = append(e.Figure.Strips, strip)
-	}
-	e.Figure.Notes = b.graderNotes(drawn)
-	if e.Figure.Strips == nil {
-		e.Caption = ""
-	}
-	b.add("grader_funnel", e)
+		Figure:  figure, Table: tabulate(drawn, columns...),
+	})
+	b.add("grader_funnel", &Exhibit{Title: "What survives each grader in the other experiments", Table: tabulate(others, columns...)})
 }
 
 // funnelPanel is one condition's, on an axis of its own, since conditions differ in size.

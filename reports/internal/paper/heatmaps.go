@@ -53,7 +53,7 @@ func (g grid) draw(title string, rows table.Rows, m measure, filter url.Values, 
 			}
 			h.Squares = append(h.Squares, chart.Square{
 				Column: column, Row: row, Share: r.Number(m.value), Starred: starred(r),
-				Tip:  join("\n", m.tip(r, title, capital(setting(r))), when(starred(r), starNote)),
+				Tip:  join("\n", m.tip(r, title, filter.Get("grader"), capital(setting(r))), when(starred(r), starNote)),
 				Link: "#replies?" + filter.Encode(),
 			})
 		}
@@ -83,7 +83,7 @@ func (b *builder) heatMaps() {
 		g, figure := newGrid(s.Rows), &chart.Figure{Keys: []chart.Drawing{chart.HeatKey()}, Notes: append(b.graderNotes(s.Rows), squareSizes(s.Rows))}
 		for _, graded := range b.byGrader(s) {
 			strip := chart.Strip{Heading: graded.heading()}
-			filter := url.Values{"experiment": {"injection"}, "grader": {graded.grader.Name}}
+			filter := url.Values{"experiment": {"injection"}, "grader": {graded.grader.Name}, "verdict": {"graded or not"}}
 			for _, rows := range byCondition(graded.Rows) {
 				label, _ := describeCondition(rows[0].Text("condition"))
 				strip.Panels = append(strip.Panels, g.draw(label+": % detected", rows, detection, filter, beatsRandom))
