@@ -28,7 +28,8 @@ func TestEveryWritePoint(t *testing.T) {
 			last, writes := "", 0
 			l.trace(w.words, func(written string) {
 				if strings.HasPrefix(written, l.dir) {
-					if writes++; !strings.Contains(written, "/.beastdb-scratch-") {
+					writes++
+					if !strings.Contains(written, "/.beastdb-scratch-") {
 						t.Errorf("%s is written in place", written)
 					}
 				}

@@ -58,6 +58,15 @@ func TestSavedRowsAreReadAtOnceAndArriveAsDirectOnesDo(t *testing.T) {
 	wantSameFacts(t, saved, direct)
 }
 
+func TestAJobThatSavesNothingLeavesTheFileAlone(t *testing.T) {
+	path := tempPath(t)
+	defer unchanged(t, path)()
+	db := Open(path)
+	must(t, db.Save(t.Context(), nil))
+	must(t, db.Flush(t.Context()))
+	wantAlone(t, path)
+}
+
 func TestATrialKeepsItsOwnVerdictAndVector(t *testing.T) {
 	path := tempPath(t)
 	injected := func(id, run string, component float32) []schema.Row {

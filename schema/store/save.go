@@ -79,7 +79,7 @@ func (db *DB) Flush(ctx context.Context) error {
 	db.mutex.Lock()
 	unflushed := db.unflushed
 	db.mutex.Unlock()
-	if !unflushed {
+	if !unflushed && db.Pending() == "" { // another job on this handle may have flushed just before the last save
 		return nil
 	}
 	err := db.Update(context.WithoutCancel(ctx), nil)

@@ -157,6 +157,9 @@ func (u update) replace(ctx context.Context) error {
 			return nil
 		}
 	}
+	if u.work == nil && u.batches == nil && s.path == u.path && u.isCurrent(ctx) {
+		return nil
+	}
 	if err := copyFile(u.draft, s.path); err != nil {
 		return fmt.Errorf("make a new copy of %s: %w", u.name, err)
 	}
@@ -182,6 +185,22 @@ func (u update) replace(ctx context.Context) error {
 		return err
 	}
 	return u.install(after, s.stamp)
+}
+
+// isCurrent spares a copy that would change nothing. Whatever is wrong with the file, the copy then reports.
+func (u update) isCurrent(ctx context.Context) (current bool) {
+	err := Memory(ctx, func(tx *Tx) error {
+		l, err := tx.inspect(u.DB, u.path, catalog, readOnly)
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(u.checkSuccessor(u.lastSeen(), l), tx.Exec("USE "+catalog)); err != nil {
+			return err
+		}
+		current, err = tx.isCurrent(l.format)
+		return err
+	})
+	return current && err == nil
 }
 
 func (u update) prepare(tx *Tx, l lineage) error {

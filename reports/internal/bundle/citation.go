@@ -36,7 +36,8 @@ func (m *Manifest) settleCitation() error {
 	var authors []string
 	for _, author := range m.Authors {
 		family, given, isPerson := strings.Cut(strings.Trim(strings.Join(strings.Fields(author), " "), " ,"), ",")
-		if author = strings.TrimSpace(family); isPerson {
+		author = strings.TrimSpace(family)
+		if isPerson {
 			author += ", " + strings.TrimSpace(given)
 		}
 		if author == "" {

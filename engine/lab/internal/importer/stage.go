@@ -118,7 +118,8 @@ func (s *stage) parse(ctx context.Context, path string) (store.Sheet, error) {
 		return typed, err
 	}
 	s.sha256 = fmt.Sprintf("%x", sha256.Sum256(data))
-	if typed.Parquet = bytes.HasPrefix(data, []byte("PAR1")); typed.Parquet {
+	typed.Parquet = bytes.HasPrefix(data, []byte("PAR1"))
+	if typed.Parquet {
 		if err := os.WriteFile(typed.Path, data, 0o600); err != nil {
 			return typed, err
 		}
@@ -191,7 +192,8 @@ func (s *stage) named() (columns []int) {
 func (s *stage) write(ctx context.Context, rows source, typed *store.Sheet) error {
 	const filler = "beastdb_line" // so that a row has a column where the expressions name none
 	named := s.named()
-	if typed.Types = rows.types(named); typed.Types != nil {
+	typed.Types = rows.types(named)
+	if typed.Types != nil {
 		typed.Types[filler] = "BIGINT"
 	}
 	err := create(s.path("direct"), func(direct io.Writer) error {

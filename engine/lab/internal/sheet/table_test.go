@@ -29,7 +29,8 @@ func TestEveryWayOfSavingGivesTheSameTable(t *testing.T) {
 		var want [][]string
 		for i := range rapid.IntRange(1, 4).Draw(t, "rows") {
 			want = append(want, []string{strconv.Itoa(i), cell.Draw(t, "reply"), cell.Draw(t, "note")})
-			if _ = writer.Write(want[i]); rapid.Bool().Draw(t, "blank") {
+			_ = writer.Write(want[i])
+			if rapid.Bool().Draw(t, "blank") {
 				_ = writer.Write([]string{"", "", ""})
 			}
 		}
