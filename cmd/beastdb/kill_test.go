@@ -124,10 +124,10 @@ func TestRandomKills(t *testing.T) {
 					if _, err := os.Stat(l.db + ".pending"); err == nil {
 						leftOver++
 					}
-				} else if l.finish(p, 0); held != after {
-					t.Fatalf("the command ended with %+v, want %+v", held, after)
 				} else {
+					l.finish(p, 0)
 					l.wantOneFile()
+					l.wantBetween(w, after, after)
 				}
 				if held == after {
 					l.must(os.RemoveAll(l.dir))

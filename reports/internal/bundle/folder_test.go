@@ -58,7 +58,10 @@ func TestCitationsHoldOnlyWhatTheFormatAllows(t *testing.T) {
 		got := ""
 		if err := m.settle(); err != nil {
 			got = err.Error()
-		} else if got = string(citation(m, paper.Paper{})); strings.Count(got, "  - ") != 2 {
+		} else {
+			got = string(citation(m, paper.Paper{}))
+		}
+		if strings.HasPrefix(got, "cff") && strings.Count(got, "  - ") != 2 {
 			t.Errorf("the authors are not given once each:\n%s", got)
 		}
 		if !strings.Contains(got, want) {

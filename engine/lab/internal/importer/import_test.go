@@ -45,6 +45,7 @@ func TestFilesAsPeopleHaveThem(t *testing.T) {
 		{"case.jsonl", `{"condition": "concept", "Reply": ["Yes."], "layer": 3}` + "\n" + `{"Condition": "none", "Reply": "other", "reply": "No."}`, "", two},
 		{"typed.csv", "kind;Reply;L\nTRUE;Yes.;1,5\nFALSE;No.;NA\n", "condition=if(kind, 'concept', 'none')|layer=2 * L", two},
 		{"one.jsonl", `{"condition": "none", "reply": "NaN \ud83d", "messages": [{"role": "user"}]}`, "", "none \"NaN \ufffd\" -; "},
+		{"spaced.csv", "condition, reply, layer\nconcept, Yes., 3\nnone, No.,\n", "", two},
 		{"breaks.csv", "condition,reply\r\nnone,\"a\r\nb\"\r\n", "", `none "a\r\nb" -; `},
 		{"bare.csv", "condition,reply\nnone,'- quoted'\nnone,- listed\n", "", `none "'- quoted'" -; none "- listed" -; `},
 		{"long.csv", "condition,reply\nnone," + long, "reply=upper(reply)", `none "LONG LONG LO" -; `},

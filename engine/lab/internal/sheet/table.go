@@ -44,7 +44,10 @@ func Parse(text []byte, expected []string) (*Table, error) {
 	}
 	delimiter, skipped := findHeader(text, expected)
 	text = bytes.SplitN(text, []byte("\n"), skipped+1)[skipped]
-	table, err := tabulate(quotedRows(text, skipped, delimiter, false), expected)
+	header, _, _ := strings.Cut(string(text[:min(len(text), 1<<16)]), "\n")
+	// A space that follows each of the header's delimiters is part of the delimiter.
+	spaced := delimiter != '\t' && strings.Count(header, string(delimiter)+" ") == max(1, strings.Count(header, string(delimiter)))
+	table, err := tabulate(quotedRows(text, skipped, delimiter, spaced), expected)
 	_, misquoted := errors.AsType[*csv.ParseError](err)
 	switch {
 	case delimiter == '\t':
