@@ -97,7 +97,7 @@ func (l *site) trace(words []string, visit func(written string)) {
 		thread, err := unix.Wait4(-pid, &status, unix.WALL, nil)
 		signal := 0
 		switch {
-		case err == unix.EINTR: //nolint:errorlint // a bare errno
+		case err == unix.EINTR:
 			continue
 		case err != nil || thread == pid && status.Signaled() || thread == pid && status.Exited() && status.ExitStatus() != 0:
 			l.Fatalf("%v ended with %v, %v", words, status, err)

@@ -92,7 +92,7 @@ func (tx *Tx) checkReadOnly(s statement) error {
 		if _, inSQL := errors.AsType[*duckdb.Error](err); inSQL {
 			return err
 		} else if err != nil {
-			return nil //nolint:nilerr // a PIVOT, which DuckDB turns into several statements
+			return nil // a PIVOT, which DuckDB turns into several statements
 		}
 		defer prepared.Close()
 		kind, err := prepared.(*duckdb.Stmt).StatementType()

@@ -95,14 +95,17 @@ func typeOf(spellings []string) (string, map[string]any) {
 
 func (t *tableSource) each(visit func(sourceRow) error) error {
 	for _, row := range t.Rows {
-		text := func(column int, _ string) (*string, error) { return t.textOf(column, row.Cells[column]), nil }
-		typed := func(column int) (any, error) {
-			if values := t.values[column]; values != nil {
-				return values[row.Cells[column]], nil
-			}
-			return text(column, "")
-		}
-		if err := visit(sourceRow{place{"line", row.Line}, text, typed}); err != nil {
+		err := visit(sourceRow{
+			place: place{"line", row.Line},
+			text:  func(column int, _ string) (*string, error) { return t.textOf(column, row.Cells[column]), nil },
+			typed: func(column int) (any, error) {
+				if values := t.values[column]; values != nil {
+					return values[row.Cells[column]], nil
+				}
+				return t.textOf(column, row.Cells[column]), nil
+			},
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -53,11 +53,11 @@ func Parse(text []byte, expected []string) (*Table, error) {
 	case delimiter == '\t':
 		// TSV often leaves quotation marks as they are. Two of them can then swallow lines, each of which is a whole row.
 		if plain, plainErr := tabulate(unquotedRows(text, skipped), expected); plainErr == nil && (err != nil || plain.Len > table.Len) {
-			return plain, nil
+			table, err = plain, nil
 		}
 	case misquoted: // people type a space before a quotation mark
 		if trimmed, trimmedErr := tabulate(quotedRows(text, skipped, delimiter, true), expected); trimmedErr == nil {
-			return trimmed, nil
+			table, err = trimmed, nil
 		}
 	}
 	return table, err
@@ -172,8 +172,8 @@ func tabulate(rows iter.Seq2[Row, error], expected []string) (*Table, error) {
 	}
 	table.Rows = func(yield func(int, Row) bool) {
 		at := 0
-		for row := range rows {
-			if !isData(row) {
+		for row, err := range rows {
+			if err != nil || !isData(row) { // there is no error, since the same rows have just been checked
 				continue
 			}
 			if !yield(at, Row{row.Line, row.Cells[:len(header.Cells)]}) {
