@@ -1,6 +1,6 @@
 PREFIX ?= /usr/local
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
-TOKENIZERS := .build/lib/libtokenizers.a
+TOKENIZER := engine/internal/tokenizer
 TAGS :=
 
 .DEFAULT_GOAL := build
@@ -30,9 +30,14 @@ dist: build
 	tar -czf dist/$$name.tar.gz -C dist $$name; rm -r dist/$$name; \
 	echo dist/$$name.tar.gz
 
-setup:
+setup: .build/lib/libtemplates.a
 	@.ci/require go cc
-	@test -f $(TOKENIZERS) || engine/internal/tokenizer/build.sh $(dir $(TOKENIZERS))
+
+# One script builds both Rust libraries, and this one last. Go would not notice that it must link again.
+.build/lib/libtemplates.a: go.mod $(wildcard $(addprefix $(TOKENIZER)/,build.sh Cargo.lock templates/Cargo.* templates/src/*.rs))
+	@.ci/require go cc
+	@$(TOKENIZER)/build.sh $(@D)
+	@rm -f bin/beastdb
 
 clean:
 	rm -rf .build bin dist

@@ -23,18 +23,25 @@ type Prompt struct {
 	Tokens []int32
 	// SystemFolded says that the template has no system turn, so that its text opens the first user turn.
 	SystemFolded bool
+	// Thinking is nil unless the prompt is from Think.
+	Thinking *Thinking
 
 	checkpoint *Checkpoint
 	messages   []Message
 	prefill    string
+	thinks     bool
 	extents    []tokenizer.Extent
 }
 
 // mark traces text through a template. No message can hold it.
 const mark = "\x00"
 
-// Chat renders the messages with the model's own template, opens the reply, and starts it with prefill.
+// Chat renders the messages with thinking off, opens the reply, and starts it with prefill.
 func (c *Checkpoint) Chat(messages []Message, prefill string) (*Prompt, error) {
+	return c.chat(messages, prefill, false)
+}
+
+func (c *Checkpoint) chat(messages []Message, prefill string, thinking bool) (*Prompt, error) {
 	if len(messages) == 0 {
 		return nil, errors.New("a conversation needs a message")
 	}
@@ -50,13 +57,13 @@ func (c *Checkpoint) Chat(messages []Message, prefill string) (*Prompt, error) {
 	if err := c.reserved.Check(prefill); err != nil {
 		return nil, fmt.Errorf("the prefill %.40q %w", prefill, err)
 	}
-	text, err := c.render(messages)
+	text, err := c.render(messages, thinking)
 	if err != nil {
 		return nil, err
 	}
 	p := &Prompt{
-		Text: text + prefill, SystemFolded: c.foldsSystem && messages[0].Role == "system",
-		checkpoint: c, messages: slices.Clone(messages), prefill: prefill,
+		Text: text + c.spaced(prefill), SystemFolded: c.foldsSystem && messages[0].Role == "system",
+		checkpoint: c, messages: slices.Clone(messages), prefill: prefill, thinks: thinking,
 	}
 	if p.Tokens, p.extents, err = c.tokenizer.Encode(p.Text); err != nil {
 		return nil, err
@@ -64,7 +71,7 @@ func (c *Checkpoint) Chat(messages []Message, prefill string) (*Prompt, error) {
 	return p, nil
 }
 
-func (c *Checkpoint) render(messages []Message) (string, error) {
+func (c *Checkpoint) render(messages []Message, thinking bool) (string, error) {
 	turns := make([]tokenizer.Turn, len(messages))
 	for i, m := range messages {
 		turns[i] = tokenizer.Turn(m)
@@ -79,9 +86,12 @@ func (c *Checkpoint) render(messages []Message) (string, error) {
 			turns[0].Role = "user"
 		}
 	}
-	text, err := c.template.Render(turns)
+	text, err := c.renderer.Render(turns, thinking)
 	if err != nil {
 		return "", fmt.Errorf("the chat template of %s failed: %w", c.Name, err)
+	}
+	if !thinking {
+		text += closing(text)
 	}
 	return text, nil
 }
@@ -131,12 +141,12 @@ func (p *Prompt) locate(message, start, end int) (int, error) {
 	marked := slices.Clone(p.messages)
 	content := marked[message].Content
 	marked[message].Content = content[:start] + mark + content[start:end] + mark + content[end:]
-	text, err := p.checkpoint.render(marked)
+	text, err := p.checkpoint.render(marked, p.thinks)
 	if err != nil {
 		return 0, err
 	}
 	parts := strings.Split(text, mark)
-	if len(parts) != 3 || parts[1] != content[start:end] || strings.Join(parts, "")+p.prefill != p.Text {
+	if len(parts) != 3 || parts[1] != content[start:end] || strings.Join(parts, "")+p.checkpoint.spaced(p.prefill) != p.Text {
 		return 0, fmt.Errorf("the chat template of %s drops, repeats or rewrites %.40q", p.checkpoint.Name, content[start:end])
 	}
 	return len(parts[0]), nil
@@ -163,6 +173,9 @@ func (c *Checkpoint) Encode(text string) ([]int32, error) {
 func (c *Checkpoint) Continue(p *Prompt, text string) ([]int32, error) {
 	if err := c.reserved.Check(text); err != nil {
 		return nil, fmt.Errorf("the text %.40q %w", text, err)
+	}
+	if p.prefill == "" {
+		text = c.spaced(text)
 	}
 	return c.tokenizer.Continue(p.Text, p.Tokens, text)
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"flag"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -70,6 +71,43 @@ func TestTokenizerFileCannotAddCutOrPad(t *testing.T) {
 	if got, want := chatOf(t, c, "", hi).Tokens, chatOf(t, plain, "", hi).Tokens; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
+}
+
+func TestSettingsBesideTheTokenizerCountAsInTransformers(t *testing.T) {
+	const template = "{% for m in messages %}{{ '<|turn|>' ~ m.content ~ eos_token }}{% endfor %}"
+	turn := jsonObject{"content": "<|turn|>", "special": true}
+	older := jsonObject{"eos_token": jsonObject{"content": "<|endoftext|>"}, "additional_special_tokens": []any{turn}}
+	for name, c := range map[string]struct {
+		change func(settings jsonObject, files map[string]jsonObject)
+		eos    int32
+	}{
+		"a token only in tokenizer_config.json, which then overrules the older file": {func(settings jsonObject, files map[string]jsonObject) {
+			settings["added_tokens_decoder"], files["special_tokens_map.json"] = jsonObject{"9999": turn}, older
+		}, 2},
+		"special_tokens_map.json": {func(_ jsonObject, files map[string]jsonObject) { files["special_tokens_map.json"] = older }, 0},
+		"added_tokens.json": {func(_ jsonObject, files map[string]jsonObject) {
+			files["added_tokens.json"] = jsonObject{"<|turn|>": 9999}
+		}, 2},
+	} {
+		d := smallDraft(t, "tiny-qwen2")
+		d.files["tokenizer_config.json"]["chat_template"] = template
+		c.change(d.files["tokenizer_config.json"], d.files)
+		opened, _ := openFetched(t, d.save())
+		yes, _ := opened.tokenizer.ID("Yes")
+		wantSame(t, name, chatOf(t, opened, "", Message{"user", "Yes"}).Tokens, []int32{int32(opened.config.Vocabulary - 13), yes, c.eos})
+	}
+}
+
+func TestTokensPastTheVocabularyStopOnlyPromptsThatHoldThem(t *testing.T) {
+	d, listed := smallDraft(t, "tiny-qwen2"), jsonObject{}
+	for i := range 14 {
+		listed[fmt.Sprint(9000+i)] = jsonObject{"content": fmt.Sprintf("<spare%d>", i)}
+	}
+	d.files["tokenizer_config.json"]["added_tokens_decoder"] = listed
+	c, _ := openFetched(t, d.save())
+	chatOf(t, c, "", Message{"user", "<spare12>"})
+	_, err := c.Chat([]Message{{"user", "<spare13>"}}, "")
+	wantRefusal(t, err, `"<spare13>" is past the vocab_size`)
 }
 
 func TestSystemTurnIsNeverDropped(t *testing.T) {

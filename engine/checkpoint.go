@@ -29,6 +29,10 @@ type Checkpoint struct {
 
 	Layers, Width, MaxPositions     int
 	TokenizerSHA256, TemplateSHA256 string
+	// Transcript, unless nil, is in use in place of a chat template.
+	Transcript *Transcript
+	// Until is the text that ends a reply in a format with no token for that, or empty. It is for Request.Until.
+	Until string
 
 	// config is baseConfig, as an adapter may have changed it.
 	config, baseConfig checkpoint.Config
@@ -38,7 +42,7 @@ type Checkpoint struct {
 	adapter     *checkpoint.Adapter
 
 	tokenizer   *tokenizer.Tokenizer
-	template    *tokenizer.Template
+	renderer    renderer
 	reserved    *tokenizer.Reserved
 	foldsSystem bool
 	start       int32
@@ -52,16 +56,22 @@ type Checkpoint struct {
 
 // Open finds a model or a LoRA adapter by its folder, its hub name (owner/name, with an optional @revision) or
 // random:SHAPE. It reads only the small files, so that much can be refused before Fetch.
-func Open(ctx context.Context, name string) (*Checkpoint, error) {
+func Open(ctx context.Context, name string) (*Checkpoint, error) { return OpenAs(ctx, name, Format{}) }
+
+// OpenAs is Open, with a format of the caller's for conversations.
+func OpenAs(ctx context.Context, name string, format Format) (*Checkpoint, error) {
+	if err := format.Check(); err != nil {
+		return nil, err
+	}
 	c := &Checkpoint{}
-	if err := c.open(ctx, name); err != nil {
+	if err := c.open(ctx, name, format); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("model %s: %w", name, err)
 	}
 	return c, nil
 }
 
-func (c *Checkpoint) open(ctx context.Context, name string) (err error) {
+func (c *Checkpoint) open(ctx context.Context, name string, format Format) (err error) {
 	if c.named, err = find(ctx, name, ""); err != nil {
 		return err
 	}
@@ -87,7 +97,7 @@ func (c *Checkpoint) open(ctx context.Context, name string) (err error) {
 		card, _ := from.read(ctx, "README.md")
 		c.Licence = cmp.Or(checkpoint.Licence(card), c.Licence)
 	}
-	return c.openText(ctx)
+	return c.openText(ctx, format)
 }
 
 // Fetch downloads the weights if need be, checks them against the config, and returns a SHA-256 of

@@ -243,7 +243,7 @@ func TestOpenRefusesBadNames(t *testing.T) {
 func TestDamagedCheckpointsFailByName(t *testing.T) {
 	const norm, pointer = "model.norm.weight", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"
 	for cause, damage := range map[string]func(*draft){
-		"no chat template":       func(d *draft) { delete(d.files["tokenizer_config.json"], "chat_template") },
+		"is named default":       func(d *draft) { d.files["tokenizer_config.json"]["chat_template"] = []jsonObject{{"name": "tool_use"}} },
 		"leaves messages out":    func(d *draft) { d.files["tokenizer_config.json"]["chat_template"] = "{{ messages[0].content }}" },
 		"chat template:":         func(d *draft) { d.files["tokenizer_config.json"]["chat_template"] = "{% for %}" },
 		"no tokenizer.json":      func(d *draft) { delete(d.files, "tokenizer.json") },

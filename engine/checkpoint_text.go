@@ -13,45 +13,59 @@ import (
 )
 
 // openText reads all that concerns text: the tokenizer, the chat template and the special tokens.
-func (c *Checkpoint) openText(ctx context.Context) error {
-	settings, template, err := c.base.readSettings(ctx)
+func (c *Checkpoint) openText(ctx context.Context, format Format) error {
+	settings, err := c.base.readSettings(ctx)
 	if err != nil {
 		return err
 	}
 	// An adapter is often saved with the tokenizer and template that it was trained with.
 	if c.Base != "" {
-		own, ownTemplate, err := c.named.readSettings(ctx)
+		own, err := c.named.readSettings(ctx)
 		if err != nil {
 			return err
 		}
-		if own.EOS != "" {
+		template := cmp.Or(own.Template, settings.Template)
+		if len(own.Named) > 0 {
 			settings = own
 		}
-		template = cmp.Or(ownTemplate, template)
+		settings.Template = template
 	}
-	if template == "" {
-		return errors.New("it has no chat template; use the model's instruct version, or put a chat_template.jinja in its folder")
-	}
-	c.TemplateSHA256 = hexSHA256([]byte(template))
-	if c.template, err = tokenizer.NewTemplate(template, settings); err != nil {
-		return fmt.Errorf("chat template: %w", err)
-	}
-	if err := c.openTokenizer(ctx); err != nil {
+	if err := c.openTokenizer(ctx, settings); err != nil {
 		return err
 	}
-	turnEnd, err := c.probeTemplate()
+	bos, hasBOS := c.tokenizer.ID(settings.Named["bos_token"])
+	addsBOS := hasBOS && (settings.AddBOS || c.tokenizer.Opens(bos))
+
+	template := tokenizer.AsJinjaReads(cmp.Or(format.Template, settings.Template))
+	if format.Transcript != nil || template == "" {
+		plain := transcriber{Transcript: cmp.Or(format.Transcript, &Transcript{}).Filled()}
+		if addsBOS {
+			plain.bos = settings.Named["bos_token"]
+		}
+		c.Transcript, c.renderer, template = &plain.Transcript, plain, plain.String()
+	} else if c.renderer, err = tokenizer.NewTemplate(template, settings.Named); err != nil {
+		return fmt.Errorf("chat template: %w", err)
+	}
+	between, err := c.probeTemplate(template)
 	if err != nil {
 		return err
 	}
-	if err := c.findStops(ctx, string(settings.EOS), turnEnd); err != nil {
+	turnEnd := c.addedTokenOpening(between)
+	if label := strings.TrimSpace(between); turnEnd == "" && label != "" && (c.Transcript != nil || format.Template != "") {
+		// A model that was not tuned on this format goes on to write the next turn itself.
+		c.Until = label
+		if strings.Contains(between[:strings.Index(between, label)], "\n") {
+			c.Until = "\n" + label
+		}
+	}
+	if err := c.findStops(ctx, settings.Named["eos_token"], turnEnd); err != nil {
 		return err
 	}
 	c.reserved = c.tokenizer.Reserve(template, c.stops)
 
 	// Many models name a BOS token that they never use.
 	c.start = c.stops[0]
-	if bos, ok := c.tokenizer.ID(string(settings.BOS)); ok &&
-		(settings.AddBOS || c.tokenizer.Opens(bos) || strings.Contains(template, "bos_token")) {
+	if addsBOS || hasBOS && strings.Contains(settings.Template, "bos_token") {
 		c.start = bos
 	} else if end, ok := c.tokenizer.ID("<|endoftext|>"); ok {
 		c.start = end
@@ -59,17 +73,25 @@ func (c *Checkpoint) openText(ctx context.Context) error {
 	return nil
 }
 
-func (f files) readSettings(ctx context.Context) (settings tokenizer.Settings, template string, err error) {
-	for _, name := range []string{"special_tokens_map.json", "tokenizer_config.json"} {
-		if err := f.readJSON(ctx, name, &settings); err != nil {
-			return settings, "", err
-		}
+// readSettings takes the template from the first file that has one, of those that transformers reads.
+func (f files) readSettings(ctx context.Context) (tokenizer.Settings, error) {
+	settings, err := tokenizer.ReadSettings(func(name string, into any) error { return f.readJSON(ctx, name, into) })
+	if err != nil {
+		return settings, err
 	}
 	file, err := f.read(ctx, "chat_template.jinja")
-	return settings, settings.Source(file), err
+	settings.Template = cmp.Or(string(file), settings.Template)
+	if settings.Template == "" && err == nil {
+		var processor struct {
+			Template string `json:"chat_template"`
+		}
+		err = f.readJSON(ctx, "chat_template.json", &processor)
+		settings.Template = processor.Template
+	}
+	return settings, err
 }
 
-func (c *Checkpoint) openTokenizer(ctx context.Context) error {
+func (c *Checkpoint) openTokenizer(ctx context.Context, settings tokenizer.Settings) error {
 	data, err := c.named.read(ctx, "tokenizer.json")
 	if data == nil && err == nil {
 		data, err = c.base.read(ctx, "tokenizer.json")
@@ -81,34 +103,38 @@ func (c *Checkpoint) openTokenizer(ctx context.Context) error {
 		return errors.New("it has no tokenizer.json; transformers writes one when it saves a fast tokenizer")
 	}
 	c.TokenizerSHA256 = hexSHA256(data)
-	if c.tokenizer, err = tokenizer.New(data); err != nil {
+	if c.tokenizer, err = tokenizer.New(data, settings, c.config.Vocabulary); err != nil {
 		return fmt.Errorf("tokenizer.json: %w", err)
-	}
-	if size := c.tokenizer.Size(); size > c.config.Vocabulary {
-		return fmt.Errorf("tokenizer.json has %d tokens, but the vocab_size of config.json is %d", size, c.config.Vocabulary)
 	}
 	return nil
 }
 
-// probeTemplate learns whether the template keeps a system turn, and which added token, if any,
-// ends the model's turn.
-func (c *Checkpoint) probeTemplate() (turnEnd string, err error) {
-	text, err := c.render([]Message{{"system", mark}, {"user", "a"}})
+// probeTemplate learns whether the template keeps a system turn, and what it writes between a reply and the next message.
+func (c *Checkpoint) probeTemplate(source string) (between string, err error) {
+	text, err := c.render([]Message{{"system", mark}, {"user", "a"}}, false)
 	c.foldsSystem = err != nil || !strings.Contains(text, mark)
 
-	if text, err = c.render([]Message{{"user", mark}, {"assistant", mark}, {"user", mark}}); err != nil {
+	if text, err = c.render([]Message{{"user", mark}, {"assistant", mark}, {"user", mark}}, false); err != nil {
 		return "", err
 	}
 	parts := strings.Split(text, mark)
 	if len(parts) < 4 {
 		return "", errors.New("its chat template leaves messages out")
 	}
+	// A block that is closed for the template makes it another one.
+	own, err := c.renderer.Render([]tokenizer.Turn{{Role: "user", Content: "a"}}, false)
+	c.TemplateSHA256 = hexSHA256([]byte(source + closing(own)))
+	return parts[2], err
+}
+
+// addedTokenOpening finds the special token, if any, with which a text starts.
+func (c *Checkpoint) addedTokenOpening(text string) (token string) {
 	for _, added := range c.tokenizer.Added {
-		if added.Special && strings.HasPrefix(parts[2], added.Text) {
-			turnEnd = added.Text
+		if added.Special && strings.HasPrefix(text, added.Text) {
+			token = added.Text
 		}
 	}
-	return turnEnd, nil
+	return token
 }
 
 func (c *Checkpoint) findStops(ctx context.Context, texts ...string) error {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"beastdb/engine/internal/checkpoint"
 	"beastdb/engine/internal/kv"
@@ -12,12 +13,14 @@ import (
 
 // Engine is a model loaded on a backend. One goroutine uses it at a time.
 type Engine struct {
-	backend  kernels.Backend
-	config   checkpoint.Config
-	model    *model.Model
-	memory   Memory
-	stops    []int32
-	progress func(underway float64)
+	backend kernels.Backend
+	config  checkpoint.Config
+	model   *model.Model
+	memory  Memory
+	stops   []int32
+	// completes says whether the last of some tokens brings the end of a text.
+	completes func([]int32, string) bool
+	progress  func(underway float64)
 }
 
 // Load puts a fetched checkpoint on the backend.
@@ -34,7 +37,15 @@ func Load(ctx context.Context, c *Checkpoint, backend kernels.Backend, options O
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{backend: backend, config: c.config, model: loaded, memory: memory, stops: c.StopTokens(), progress: options.Progress}, nil
+	return &Engine{backend: backend, config: c.config, model: loaded, memory: memory, stops: c.StopTokens(), completes: c.tokenizer.Completes, progress: options.Progress}, nil
+}
+
+func (e *Engine) ends(r *Request, reply []int32) bool {
+	stops := r.Stops
+	if stops == nil {
+		stops = e.stops
+	}
+	return slices.Contains(stops, reply[len(reply)-1]) || r.Until != "" && e.completes(reply, r.Until)
 }
 
 // Memory is what the engine took, and the batch that it runs.

@@ -83,7 +83,7 @@ func uniform(seed [32]byte, index int) float64 {
 	return float64(binary.LittleEndian.Uint64(hash[:])>>11) * 0x1p-53
 }
 
-func (j *job) takeOutputs(output *model.Output, position, width int, stops []int32) {
+func (j *job) takeOutputs(output *model.Output, position, width int, ends func(*Request, []int32) bool) {
 	sound := j.takeResiduals(output, position, width)
 	index := j.replyIndex(position)
 	if index >= 0 && j.gauges != nil {
@@ -100,7 +100,7 @@ func (j *job) takeOutputs(output *model.Output, position, width int, stops []int
 	switch sampling := j.request.MaxTokens > 0; {
 	case !sound:
 		j.result, j.unread = Result{Finish: Failed}, nil
-	case sampling && index >= 0 && slices.Contains(stops, j.result.Tokens[index]):
+	case sampling && index >= 0 && ends(j.request, j.result.Tokens):
 		j.result.Finish = Stop
 	case position == j.to-1 && sampling:
 		j.result.Finish = Length

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"beastdb/kernels"
+	"beastdb/kernels/kerneltest"
 )
 
 // A recording is what testdata/record.py saw transformers do in float32.
@@ -57,38 +58,13 @@ func TestParityWithTransformers(t *testing.T) {
 				if backend.Info().Precision == "bf16" {
 					tolerance = recorded.BF16Error
 				}
-				steady := &steadyRouting{Backend: backend, exact: picks}
+				steady := &kerneltest.SteadyRouting{Backend: backend, Exact: picks}
 				recorded.checkCases(t, loadEngine(t, c, steady), tolerance)
-				picks = steady.seen
-				if steady.changed*50 > steady.rows {
-					t.Errorf("%d rows of %d picked other experts than in float32", steady.changed, steady.rows)
-				}
+				picks = steady.Seen
+				steady.Check(t)
 			})
 		})
 	}
-}
-
-// steadyRouting gives a row the experts that it had in an earlier, exact run. Where two are all but tied,
-// any rounding may pick the other, and the result then jumps by more than an error of arithmetic.
-type steadyRouting struct {
-	kernels.Backend
-	exact, seen   [][]kernels.Pick // by call
-	rows, changed int
-}
-
-func (s *steadyRouting) Mix(op kernels.Mix) {
-	for first, perRow := 0, len(op.Picks)/op.Rows; s.exact != nil && first < len(op.Picks); first += perRow {
-		own, exact := op.Picks[first:][:perRow], s.exact[len(s.seen)][first:][:perRow]
-		s.rows++
-		if slices.ContainsFunc(own, func(pick kernels.Pick) bool {
-			return !slices.ContainsFunc(exact, func(other kernels.Pick) bool { return other.Expert == pick.Expert })
-		}) {
-			s.changed++
-			copy(own, exact)
-		}
-	}
-	s.seen = append(s.seen, slices.Clone(op.Picks))
-	s.Backend.Mix(op)
 }
 
 func (r recording) checkChats(t *testing.T, c *Checkpoint) {

@@ -18,6 +18,10 @@ type Request struct {
 	Temperature float64 // 0 always takes the likeliest token
 	// Seed and the position in the reply decide each random draw.
 	Seed [32]byte
+	// Stops, unless nil, take the place of the checkpoint's stop tokens.
+	Stops []int32
+	// Until, unless empty, also ends the reply, with the token that completes this text.
+	Until string
 	// Continuation, if given, is scored in place of a sampled reply.
 	Continuation []int32
 
@@ -102,7 +106,7 @@ type Finish string
 
 // The ways that a request can end.
 const (
-	Stop   Finish = "stop"   // a stop token was sampled
+	Stop   Finish = "stop"   // a stop token was sampled, or the text of Until
 	Length Finish = "length" // MaxTokens was reached
 	Scored Finish = "scored" // nothing was to be sampled
 	Failed Finish = "failed" // a value overflowed; the Result holds nothing else

@@ -95,7 +95,7 @@ func (e *Engine) absorb(p *piece, output model.Output) {
 		p.kept[layer] = append(p.kept[layer], consume(&output.Captures, p.rows*e.config.Width)...)
 	}
 	for i := 0; p.job != nil && i < p.rows && p.job.result.Finish == ""; i++ {
-		p.job.takeOutputs(&output, p.next+i, e.config.Width, e.stops)
+		p.job.takeOutputs(&output, p.next+i, e.config.Width, e.ends)
 	}
 	p.next += p.rows
 }

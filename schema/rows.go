@@ -43,6 +43,8 @@ type Run struct {
 	Scorer          string    `db:"scorer"`
 	TokenizerSHA256 string    `db:"tokenizer_sha256"`
 	TemplateSHA256  string    `db:"template_sha256"`
+	StopTokens      []int32   `db:"stop_tokens"`
+	StopText        string    `db:"stop_text"`
 	Version         string    `db:"version"`
 	Backend         string    `db:"backend"`
 	Hardware        string    `db:"hardware"`
@@ -71,6 +73,9 @@ type Prompt struct {
 	Rendered     string  `db:"rendered"`
 	Tokens       []int32 `db:"tokens"`
 	SystemFolded bool    `db:"system_folded"`
+
+	Transcript     string `db:"transcript"`
+	ThinkingBudget *int   `db:"thinking_budget"`
 }
 
 // Table implements Row.

@@ -35,6 +35,11 @@ type Trial struct {
 	Backend     string   `db:"backend"`
 	Precision   string   `db:"precision"`
 
+	Reasoning       *string `db:"reasoning"`
+	ReasoningTokens []int32 `db:"reasoning_tokens"`
+	ReasoningFinish string  `db:"reasoning_finish"`
+	AnswerFrom      *int    `db:"answer_from"`
+
 	Reply           *string     `db:"reply"`
 	FirstToken      string      `db:"first_token"`
 	ReplyTokens     []int32     `db:"reply_tokens"`

@@ -14,6 +14,8 @@ import (
 
 	"beastdb/engine"
 	"beastdb/kernels"
+	"beastdb/kernels/device"
+	"beastdb/kernels/kerneltest"
 	"beastdb/kernels/ref"
 )
 
@@ -31,7 +33,7 @@ func openCard(t *testing.T, card string) kernels.Backend {
 	if os.Getenv("STANDIN") == "" {
 		t.Skip("run by 'make test-cuda'")
 	}
-	backend, _, err := (&deviceFlags{device: card}).pick()
+	backend, _, err := device.Choice{Name: card}.Open()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -119,14 +121,21 @@ func relativeError(got, want []float32) float64 {
 func TestCUDAEveryFamilyAgreesWithTheReference(t *testing.T) {
 	// Eight roundings' worth: each of the six blocks rounds its operands several times.
 	for card, allowed := range map[string]float64{bf16Card: 8 * 0x1p-8, fp16Card: 8 * 0x1p-11} {
-		for _, shape := range []string{"tiny-qwen3", "tiny-qwen2", "tiny-phi3", "tiny-llama", "tiny-gemma2"} {
+		for _, shape := range []string{"tiny-qwen3", "tiny-qwen2", "tiny-phi3", "tiny-llama", "tiny-gemma2", "tiny-gemma3", "tiny-olmo3", "tiny-qwen3-moe"} {
 			t.Run(card+"/"+shape, func(t *testing.T) {
 				requests := tinyTrials()
 				got := runTiny(t, shape, openCard(t, card), 0, requests)
 				for i := range requests {
 					requests[i].MaxTokens, requests[i].Continuation = 0, got[i].Tokens
 				}
-				for i, want := range runTiny(t, shape, ref.New(), 0, requests) {
+				exact := &kerneltest.SteadyRouting{Backend: ref.New()}
+				wanted := runTiny(t, shape, exact, 0, requests)
+				if len(exact.Seen) > 0 {
+					steady := &kerneltest.SteadyRouting{Backend: openCard(t, card), Exact: exact.Seen}
+					got = runTiny(t, shape, steady, 0, requests)
+					steady.Check(t)
+				}
+				for i, want := range wanted {
 					for what, pair := range map[string][2][]float32{
 						"log-probabilities": {got[i].Logprobs, want.Logprobs},
 						"entropies":         {got[i].Entropies, want.Entropies},

@@ -100,7 +100,7 @@ func (l *Lab) withLocalJudge(ctx context.Context, choice device.Choice, model st
 	if err := choice.Check(); err != nil {
 		return err
 	}
-	checkpoint, id, err := l.openModel(ctx, model)
+	checkpoint, id, err := l.openModel(ctx, model, &choice)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"errors"
 
 	"beastdb/engine"
 	"beastdb/kernels"
@@ -17,16 +18,31 @@ func (l *Lab) fetch(ctx context.Context, checkpoint *engine.Checkpoint) (string,
 	})
 }
 
-// openModel has the model's weights ready. The caller closes it.
-func (l *Lab) openModel(ctx context.Context, name string) (checkpoint *engine.Checkpoint, id string, err error) {
+// openModel has the model's weights ready. If they are to run on a device, it first sees that they fit. The caller closes it.
+func (l *Lab) openModel(ctx context.Context, name string, on *device.Choice) (checkpoint *engine.Checkpoint, id string, err error) {
 	if checkpoint, err = engine.Open(ctx, name); err != nil {
 		return nil, "", err
 	}
-	if id, err = l.fetch(ctx, checkpoint); err != nil {
+	if on != nil {
+		err = checkFit(checkpoint, *on)
+	}
+	if err == nil {
+		id, err = l.fetch(ctx, checkpoint)
+	}
+	if err != nil {
 		checkpoint.Close()
 		return nil, "", err
 	}
 	return checkpoint, id, nil
+}
+
+func checkFit(checkpoint *engine.Checkpoint, choice device.Choice) error {
+	backend, _, err := choice.Open()
+	if err != nil {
+		return err
+	}
+	_, err = checkpoint.Memory(backend, engine.Options{Batch: 1, Positions: 1})
+	return errors.Join(err, backend.Close())
 }
 
 func (l *Lab) openDevice(choice device.Choice) (kernels.Backend, error) {

@@ -156,7 +156,7 @@ func (l *Lab) eachModel(ctx context.Context, s *study.Study, options RunOptions,
 func (l *Lab) plan(ctx context.Context, db *store.DB, s *study.Study, shard study.Shard) (plans []*runner.Plan, err error) {
 	alone := shard != study.Whole && db == l.db
 	for _, name := range s.Models {
-		checkpoint, err := engine.Open(ctx, name)
+		checkpoint, err := engine.OpenAs(ctx, name, s.Format())
 		if err != nil {
 			return plans, err
 		}

@@ -52,7 +52,7 @@ func (l *Lab) Replay(ctx context.Context, options ReplayOptions) (all []Replayed
 	defer found.close()
 	named := make([]string, len(options.Models))
 	for i, name := range options.Models {
-		if named[i], err = found.open(ctx, l, name); err != nil {
+		if named[i], err = found.open(ctx, l, name, options.Device); err != nil {
 			return nil, err
 		}
 	}
@@ -61,7 +61,7 @@ func (l *Lab) Replay(ctx context.Context, options ReplayOptions) (all []Replayed
 		return nil, err
 	}
 	for _, model := range models {
-		if err := found.find(ctx, l, model); err != nil {
+		if err := found.find(ctx, l, model, options.Device); err != nil {
 			return nil, err
 		}
 	}
@@ -128,8 +128,8 @@ func (l *Lab) chooseReplays(ctx context.Context, options ReplayOptions, named []
 // weights are the checkpoints that stored trials ran on, by id.
 type weights map[string]*engine.Checkpoint
 
-func (w weights) open(ctx context.Context, l *Lab, name string) (id string, err error) {
-	checkpoint, id, err := l.openModel(ctx, name)
+func (w weights) open(ctx context.Context, l *Lab, name string, on device.Choice) (id string, err error) {
+	checkpoint, id, err := l.openModel(ctx, name, &on)
 	if err != nil {
 		return "", err
 	}
@@ -140,7 +140,7 @@ func (w weights) open(ctx context.Context, l *Lab, name string) (id string, err 
 	return id, nil
 }
 
-func (w weights) find(ctx context.Context, l *Lab, model schema.Model) error {
+func (w weights) find(ctx context.Context, l *Lab, model schema.Model, on device.Choice) error {
 	if w[model.ID] != nil {
 		return nil
 	}
@@ -148,7 +148,7 @@ func (w weights) find(ctx context.Context, l *Lab, model schema.Model) error {
 	if model.Revision != "" {
 		name += "@" + model.Revision
 	}
-	id, err := w.open(ctx, l, name)
+	id, err := w.open(ctx, l, name, on)
 	if err != nil {
 		return fmt.Errorf("%w; say where it is with --model", err)
 	}

@@ -95,7 +95,7 @@ func (l *Lab) ImportVectors(ctx context.Context, path string, origin VectorOrigi
 	if origin.Model == "" {
 		return 0, 0, errors.New("name the model that the vectors belong to with --model")
 	}
-	checkpoint, id, err := l.openModel(ctx, origin.Model)
+	checkpoint, id, err := l.openModel(ctx, origin.Model, nil)
 	if err != nil {
 		return 0, 0, err
 	}

@@ -105,3 +105,14 @@ CREATE TABLE stored_token_texts ( -- One row per model and token that a prompt, 
     token_id INTEGER NOT NULL, -- The token's number in the vocabulary.
     text VARCHAR NOT NULL -- The token decoded by itself. Part of a character is U+FFFD.
 );
+
+ALTER TABLE runs ADD COLUMN stop_tokens INTEGER[]; -- The tokens that ended a reply.
+ALTER TABLE runs ADD COLUMN stop_text VARCHAR; -- The text that also ended one, in a format with no token for that.
+
+ALTER TABLE prompts ADD COLUMN transcript VARCHAR; -- As JSON, the plain format that took the place of a chat template.
+ALTER TABLE prompts ADD COLUMN thinking_budget INTEGER; -- The most tokens of reasoning that followed it; NULL with thinking off.
+
+ALTER TABLE trials ADD COLUMN reasoning VARCHAR; -- With thinking on, what the model wrote before its reply, without the marks around it.
+ALTER TABLE trials ADD COLUMN reasoning_tokens INTEGER[]; -- Every token between the prompt and the reply, marks included.
+ALTER TABLE trials ADD COLUMN reasoning_finish VARCHAR; -- closed by the model; or closed for it, at length (the budget) or at a stop token.
+ALTER TABLE trials ADD COLUMN answer_from INTEGER; -- With thinking on, the index from 0 of the reply's first token, which the first-token columns read. NULL where that follows the prompt.

@@ -29,7 +29,7 @@ SELECT DISTINCT experiment FROM trials WHERE reply IS NOT NULL ORDER BY experime
 SELECT DISTINCT grader FROM verdicts WHERE grader <> $1 ORDER BY grader
 
 -- name: prompt_messages
-SELECT prompt_id, messages, rendered FROM prompts
+SELECT prompt_id, messages, rendered, thinking_budget FROM prompts
 
 -- name: latest_scope
 SELECT scope, flagged_by, coalesce(sample_share, 0) AS sample_share FROM gradings WHERE grader = $1 ORDER BY started_at DESC LIMIT 1

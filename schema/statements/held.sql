@@ -22,7 +22,7 @@ LEFT JOIN study USING (run_id)
 WHERE model_id = $1
 
 -- name: held_replies
-SELECT trial_id, reply, reply_tokens FROM trials WHERE model_id = $1
+SELECT trial_id, reply, reply_tokens, reasoning_tokens FROM trials WHERE model_id = $1
 
 -- name: held_computed_vectors
 SELECT vector_id, components FROM stored_vectors WHERE model_id = $1 AND kind NOT IN ('random', 'imported', 'file', 'probe') AND variant_of IS NULL
@@ -45,3 +45,23 @@ SELECT concept, layer, components FROM stored_vectors WHERE model_id = $1 AND ki
 SELECT DISTINCT protocol
 FROM included_trials
 WHERE run_id IN (SELECT run_id FROM runs WHERE model_id = $1 AND (template_sha256 != $2 OR tokenizer_sha256 != $3))
+
+-- name: otherwise_stopped_protocols
+-- The protocols whose replies were sampled under other stop tokens than $2. A run from before format 2 did not record
+-- them. It is listed if it had the design $3, and the shard $4 is the whole, which must then find its trials again.
+SELECT DISTINCT protocol
+FROM included_trials
+WHERE max_tokens > 0 AND run_id IN (
+    SELECT run_id FROM runs WHERE model_id = $1 AND coalesce(stop_tokens <> $2::INTEGER[], design_sha256 = $3 AND $4 = '')
+)
+
+-- name: prompt_samples
+-- One conversation of each run and protocol.
+WITH chosen AS (
+    SELECT protocol, min(prompt_id) AS prompt_id FROM included_trials WHERE model_id = $1 GROUP BY run_id, protocol
+)
+
+SELECT DISTINCT protocol, messages, rendered, tokens
+FROM chosen
+JOIN prompts USING (prompt_id)
+WHERE tokens IS NOT NULL AND messages <> '[]'

@@ -33,7 +33,7 @@ chosen AS (
 )
 
 SELECT
-    trial_id, model_id, experiment, condition, backend, prompt_id,
+    trial_id, run_id, model_id, experiment, condition, backend, prompt_id, reasoning_tokens,
     temperature, max_tokens, finish_reason, reply_tokens, reply_logprobs, top_tokens, top_logits
 FROM trials
 SEMI JOIN chosen USING (trial_id)
@@ -44,6 +44,9 @@ SELECT trial_id, op, layer, from_token, to_token, scale, vector_id
 FROM trial_edits
 WHERE trial_id IN (SELECT unnest($1::VARCHAR[]))
 ORDER BY trial_id, step
+
+-- name: stops_of_runs
+SELECT run_id, stop_tokens, stop_text FROM runs WHERE stop_tokens IS NOT NULL
 
 -- name: prompt_tokens
 SELECT prompt_id, tokens FROM prompts WHERE prompt_id IN (SELECT unnest($1::VARCHAR[]))

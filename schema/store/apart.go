@@ -52,14 +52,33 @@ const unlikeRenderings = `
 	ANTI JOIN alike ON alike.model_id = a.model_id AND alike.protocol = a.protocol AND first = a.rendering AND second = b.rendering
 	ORDER BY ALL`
 
+// unlikeStops finds runs in which one model answered one wording under two sets of stop tokens.
+const unlikeStops = `
+	WITH stopped AS (
+		SELECT run_id, model_id, stop_tokens FROM runs WHERE stop_tokens IS NOT NULL
+		QUALIFY count(DISTINCT stop_tokens) OVER (PARTITION BY model_id) > 1
+	),
+	wordings AS (
+		SELECT stopped.model_id, protocol, stop_tokens, min(run_id) AS run_id
+		FROM included_trials JOIN stopped USING (run_id)
+		WHERE max_tokens > 0
+		GROUP BY ALL
+	)
+	SELECT [concat(a.model_id, a.protocol, a.stop_tokens::VARCHAR, b.stop_tokens::VARCHAR), a.run_id, b.run_id]
+	FROM wordings AS a
+	JOIN wordings AS b ON a.model_id = b.model_id AND a.protocol = b.protocol AND a.stop_tokens < b.stop_tokens
+	ORDER BY ALL`
+
 func (tx *Tx) confusions() (all []confusion, err error) {
-	renderings, err := Select[[]string](tx, unlikeRenderings)
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range renderings {
-		all = append(all, confusion{r[0], fmt.Sprintf(
-			"runs %s and %s gave one model the same wording under different chat templates or tokenizers, and queries would pool them", r[1], r[2])})
+	for _, unlike := range [][2]string{{unlikeRenderings, "chat templates or tokenizers"}, {unlikeStops, "stop tokens"}} {
+		pairs, err := Select[[]string](tx, unlike[0])
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range pairs {
+			all = append(all, confusion{r[0], fmt.Sprintf(
+				"runs %s and %s gave one model the same wording under different %s, and queries would pool them", r[1], r[2], unlike[1])})
+		}
 	}
 	if err := tx.Exec(schema.Statement("fingerprint_imports"), "", ""); err != nil {
 		return nil, err

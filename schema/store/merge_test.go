@@ -181,3 +181,17 @@ func TestOneWordingUnderTwoTemplatesIsNotPooled(t *testing.T) {
 	_, err = target.Merge(t.Context(), []string{under("other", "other tokens")}, true)
 	wantError(t, err, "different chat templates")
 }
+
+func TestOneWordingUnderTwoSetsOfStopTokensIsNotPooled(t *testing.T) {
+	under := func(id string, maxTokens int, stops ...int32) string {
+		path, run, row := tempPath(t), runOf(id, "design", 0), replied(id, id, "x")
+		run.StopTokens, row.Protocol, row.MaxTokens = stops, "wording", &maxTokens
+		add(t, path, run, row)
+		return path
+	}
+	target := Open(under("first", 9, 2))
+	_, err := target.Merge(t.Context(), []string{under("samples nothing", 0, 2, 300)}, false)
+	must(t, err)
+	_, err = target.Merge(t.Context(), []string{under("other", 9, 2, 300)}, true)
+	wantError(t, err, "different stop tokens")
+}

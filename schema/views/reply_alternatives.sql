@@ -2,7 +2,7 @@
 CREATE VIEW reply_alternatives AS
 WITH steps AS (
     SELECT
-        trial_id, model_id, unnest(range(len(step_top_tokens))) + len(prompt_tokens) AS token,
+        trial_id, model_id, unnest(range(len(step_top_tokens))) + coalesce(answer_from, len(prompt_tokens)) AS token,
         unnest(reply_tokens) AS sampled, unnest(step_top_tokens) AS tokens, unnest(step_top_logprobs) AS logprobs
     FROM trial_results
     WHERE step_top_tokens IS NOT NULL

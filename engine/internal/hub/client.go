@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -30,9 +31,60 @@ type remoteFile struct {
 }
 
 // passing marks a failure that another try may not meet.
-type passing struct{ error }
+type passing struct {
+	error
+	// wait is how long the server asked to be left alone.
+	wait time.Duration
+}
 
 func (p passing) Unwrap() error { return p.error }
+
+// A request is given up after this many tries in a row that bring it no further.
+const maxTries = 5
+
+// pause is the wait for a lock, and the first of the doubling waits between tries.
+var pause = 500 * time.Millisecond
+
+// longestWait is the hub's window for rate limits, and a little more.
+const longestWait = 310 * time.Second
+
+// beforeRetry waits after so many tries, or gives back the failure if another try is of no use.
+func beforeRetry(ctx context.Context, err error, tries int) error {
+	failure, again := errors.AsType[passing](err)
+	if !again || tries >= maxTries || failure.wait > longestWait {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(max(failure.wait, pause<<(tries-1))):
+		return nil
+	}
+}
+
+var rateLimitReset = regexp.MustCompile(`\br=0; *t=(\d+)`)
+
+func askedWait(header http.Header) time.Duration {
+	text := header.Get("Retry-After")
+	if match := rateLimitReset.FindStringSubmatch(header.Get("RateLimit")); match != nil {
+		text = match[1]
+	}
+	wait, _ := time.ParseDuration(text + "s") // without one, the doubling waits serve
+	return wait
+}
+
+// insist is describe, tried again while that may help.
+func (c *client) insist(ctx context.Context, revision, name string) (remoteFile, error) {
+	for tries := 1; ; tries++ {
+		file, err := c.describe(ctx, revision, name)
+		if err == nil {
+			return file, nil
+		}
+		if err := beforeRetry(ctx, err, tries); err != nil {
+			return file, err
+		}
+	}
+}
 
 // describe asks about a file. With fs.ErrNotExist, the commit is still set if the hub gave one.
 func (c *client) describe(ctx context.Context, revision, name string) (remoteFile, error) {
@@ -76,7 +128,7 @@ func (c *client) request(ctx context.Context, method, address string, from int64
 	response, err := (&http.Client{CheckRedirect: redirect}).Do(request)
 	// The error's own address may be a signed link.
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, passing{fmt.Errorf("%s cannot be reached: %w", request.URL.Host, failure.Err)}
+		return nil, passing{error: fmt.Errorf("%s cannot be reached: %w", request.URL.Host, failure.Err)}
 	}
 	return response, err
 }
@@ -111,7 +163,7 @@ func (c *client) refusal(response *http.Response) error {
 	case status == http.StatusNotFound:
 		return fmt.Errorf("%s does not have it: %w", host, fs.ErrNotExist)
 	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
-		return passing{fmt.Errorf("%s answered with status %d; try again later", host, status)}
+		return passing{fmt.Errorf("%s answered with status %d; try again later", host, status), askedWait(response.Header)}
 	}
 	return fmt.Errorf("%s refused with status %d: check the name, HF_TOKEN and any proxy", host, status)
 }

@@ -15,12 +15,6 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// A download is given up after this many tries in a row that bring it no further.
-const maxTries = 4
-
-// pause is the wait for a lock, and the first of the doubling waits between tries.
-var pause = 500 * time.Millisecond
-
 // download puts a file at blob, unless it is there. What has arrived is kept for the next call.
 func (r *Repo) download(ctx context.Context, file remoteFile, blob string, progress func(done int64)) error {
 	if _, err := os.Stat(blob); err == nil {
@@ -53,13 +47,8 @@ func (r *Repo) download(ctx context.Context, file remoteFile, blob string, progr
 		if done > furthest {
 			furthest, tries = done, 1
 		}
-		if _, again := errors.AsType[passing](err); !again || tries == maxTries {
+		if err := beforeRetry(ctx, err, tries); err != nil {
 			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause << (tries - 1)):
 		}
 	}
 	if err := verify(partial, file); err != nil {
@@ -102,7 +91,7 @@ func (r *Repo) resume(ctx context.Context, file remoteFile, partial *os.File, pr
 		}
 		done += int64(n)
 		if broken != nil && done < file.size {
-			return done, passing{fmt.Errorf("the download broke off at %d of %d bytes; run again to resume: %w", done, file.size, broken)}
+			return done, passing{error: fmt.Errorf("the download broke off at %d of %d bytes; run again to resume: %w", done, file.size, broken)}
 		}
 	}
 	return done, nil

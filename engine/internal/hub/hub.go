@@ -55,22 +55,29 @@ func Open(ctx context.Context, name, revision string) (*Repo, error) {
 		cached = strings.TrimSpace(string(data))
 	}
 
+	r.Commit = cached
+	held, _ := os.ReadDir(r.snapshot("")) // likewise
+	isCached := len(held) > 0 && commitPattern.MatchString(cached)
+
 	if r.offline == nil {
-		file, err := r.describe(ctx, revision, "config.json")
+		ask := r.insist
+		if isCached {
+			ask = r.describe // one failure is enough to go by the cache
+		}
+		file, err := ask(ctx, revision, "config.json")
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case err == nil || errors.Is(err, fs.ErrNotExist) && file.commit != "":
 			r.Commit = file.commit
-			if r.Commit == cached {
-				return r, nil
+			if r.Commit != cached {
+				_ = writeFile(ref, r.Commit) // a cache that is only to be read may hold the commit all the same
 			}
-			return r, writeFile(ref, r.Commit)
+			return r, nil
 		}
 		r.offline = err
 	}
-	r.Commit = cached
-	if held, _ := os.ReadDir(r.snapshot("")); len(held) == 0 || !commitPattern.MatchString(cached) {
+	if !isCached {
 		return nil, fmt.Errorf("it is not in the cache, and %w", r.offline)
 	}
 	return r, nil
@@ -99,10 +106,19 @@ func fromEnvironment(name string) (*Repo, error) {
 		token:    strings.TrimSpace(cmp.Or(os.Getenv("HF_TOKEN"), string(saved))),
 		patience: seconds("HF_HUB_ETAG_TIMEOUT", 10), stall: seconds("HF_HUB_DOWNLOAD_TIMEOUT", 30),
 	}}
-	if slices.Contains([]string{"1", "ON", "YES", "TRUE"}, strings.ToUpper(os.Getenv("HF_HUB_OFFLINE"))) {
-		r.offline = errors.New("HF_HUB_OFFLINE is set")
+	if isOn("HF_HUB_DISABLE_IMPLICIT_TOKEN") {
+		r.token = ""
+	}
+	for _, variable := range []string{"TRANSFORMERS_OFFLINE", "HF_HUB_OFFLINE"} {
+		if isOn(variable) {
+			r.offline = fmt.Errorf("%s is set", variable)
+		}
 	}
 	return r, nil
+}
+
+func isOn(variable string) bool {
+	return slices.Contains([]string{"1", "ON", "YES", "TRUE"}, strings.ToUpper(os.Getenv(variable)))
 }
 
 func seconds(variable string, otherwise float64) time.Duration {
@@ -137,7 +153,7 @@ func (r *Repo) Path(ctx context.Context, name string, progress func(file string,
 	if r.offline != nil {
 		return "", notCached{r.offline}
 	}
-	file, err := r.describe(ctx, r.Commit, name)
+	file, err := r.insist(ctx, r.Commit, name)
 	if errors.Is(err, fs.ErrNotExist) && file.commit != "" {
 		_ = writeFile(absent, "") // only saves asking again
 	}

@@ -77,7 +77,7 @@ func newMock(t *testing.T) *mock {
 	t.Cleanup(storage.Close)
 	t.Cleanup(m.hub.Close)
 	for _, variable := range os.Environ() {
-		if key, _, _ := strings.Cut(variable, "="); strings.HasPrefix(key, "HF_") || strings.HasPrefix(key, "HUGGINGFACE_") {
+		if key, _, _ := strings.Cut(variable, "="); strings.HasPrefix(key, "HF_") || strings.HasPrefix(key, "HUGGINGFACE_") || key == "TRANSFORMERS_OFFLINE" {
 			t.Setenv(key, "")
 		}
 	}
@@ -276,4 +276,50 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 	wantError(t, name, "../../x", "not a revision")
 	m.serve = func(_ int, w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) }
 	wantError(t, name, "", "try again later")
+}
+
+func TestRateLimitsAreWaitedOut(t *testing.T) {
+	m := newMock(t)
+	answering, refused := m.hub.Config.Handler, map[string]time.Time{}
+	m.hub.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		m.Lock()
+		key := r.Method + r.URL.Path
+		if refused[key].IsZero() {
+			refused[key] = time.Now()
+		}
+		limited := time.Since(refused[key]) < 100*time.Millisecond
+		m.Unlock()
+		if !limited {
+			answering.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Retry-After", "0.1")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	wantFile(t, "", large, weights)
+	if wait := askedWait(http.Header{"Ratelimit": {`"resolvers";r=0;t=55`}}); wait != 55*time.Second {
+		t.Errorf("the hub's own header asks for %v", wait)
+	}
+}
+
+func TestSwitchesOfHuggingFacesLibraries(t *testing.T) {
+	m := newMock(t)
+	t.Setenv("TRANSFORMERS_OFFLINE", "1")
+	wantError(t, name, "", "TRANSFORMERS_OFFLINE is set")
+	t.Setenv("TRANSFORMERS_OFFLINE", "")
+	t.Setenv("HF_TOKEN", "secret")
+	t.Setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
+	wantFile(t, "", large, weights)
+	if !slices.Equal(slices.Compact(m.tokens), []string{""}) {
+		t.Errorf("the hub saw the tokens %q", m.tokens)
+	}
+}
+
+func TestCacheThatCannotBeWrittenStillServes(t *testing.T) {
+	m := newMock(t)
+	wantFile(t, commit, large, weights)
+	if err := os.WriteFile(filepath.Join(m.cache, "refs"), nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	wantFile(t, "", large, weights)
 }

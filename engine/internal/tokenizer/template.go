@@ -1,69 +1,64 @@
 package tokenizer
 
+// #cgo LDFLAGS: -ltemplates
+// #include "templates.h"
+import "C"
+
 import (
 	"errors"
-	"maps"
+	"runtime"
 	"strings"
-
-	"github.com/ardanlabs/jinja"
+	"unsafe"
 )
 
-// Templates that print the date get this one, so that a prompt is the same every day.
+// Templates that print the date get this one, as from templates/src/date.rs, so that a prompt is the same every day.
 const pinnedDate = "26 Jul 2024"
-
-var pinnedFields = strings.NewReplacer(
-	"%d", "26", "%-d", "26", "%m", "07", "%b", "Jul", "%B", "July", "%Y", "2024", "%y", "24",
-	"%a", "Fri", "%A", "Friday", "%H", "00", "%M", "00", "%S", "00", "%%", "%")
 
 // Turn is one message of a conversation.
 type Turn struct{ Role, Content string }
 
-// Template is a chat template, safe for concurrent use.
+// Template is a chat template, safe for concurrent use. It gives the text that transformers gives, or an error.
 type Template struct {
-	compiled  *jinja.Template
-	variables map[string]jinja.Value
+	compiled  *C.template
+	variables string
 }
 
-// NewTemplate compiles a template, with thinking off and the date pinned.
-func NewTemplate(source string, settings Settings) (*Template, error) {
-	compiled, err := jinja.Compile(source)
-	if err != nil {
+// NewTemplate compiles a template. Tokens has the special tokens by their variables' names, such as bos_token.
+func NewTemplate(source string, tokens map[string]string) (*Template, error) {
+	t := &Template{variables: pair("date_string", pinnedDate)}
+	for name, token := range tokens {
+		t.variables += pair(name, token)
+	}
+	var compiled *C.template
+	if _, err := take(C.template_compile(lend(source), &compiled)); err != nil { //nolint:gocritic // in code that cgo writes
 		return nil, err
 	}
-	variables := map[string]jinja.Value{
-		"add_generation_prompt": jinja.NewBool(true),
-		"enable_thinking":       jinja.NewBool(false),
-		"tools":                 jinja.None(),
-		"documents":             jinja.None(),
-		"date_string":           jinja.NewString(pinnedDate),
-		"strftime_now":          jinja.NewCallable("strftime_now", formatPinnedDate),
-	}
-	for name, text := range map[string]tokenText{
-		"bos_token": settings.BOS, "eos_token": settings.EOS, "pad_token": settings.Pad, "unk_token": settings.Unknown,
-	} {
-		if text != "" {
-			variables[name] = jinja.NewString(string(text))
-		}
-	}
-	return &Template{compiled, variables}, nil
-}
-
-func formatPinnedDate(args []jinja.Value, _ map[string]jinja.Value) (jinja.Value, error) {
-	if len(args) != 1 || !args[0].IsString() {
-		return jinja.None(), errors.New("strftime_now takes one format")
-	}
-	return jinja.NewString(pinnedFields.Replace(args[0].AsString())), nil
+	t.compiled = compiled
+	runtime.AddCleanup(t, func(compiled *C.template) { C.template_free(compiled) }, compiled)
+	return t, nil
 }
 
 // Render writes out the turns, and the opening of the reply.
-func (t *Template) Render(turns []Turn) (string, error) {
-	messages := make([]jinja.Value, len(turns))
-	for i, turn := range turns {
-		messages[i] = jinja.NewDict()
-		messages[i].AsDict().Set("role", jinja.NewString(turn.Role))
-		messages[i].AsDict().Set("content", jinja.NewString(turn.Content))
+func (t *Template) Render(turns []Turn, thinking bool) (string, error) {
+	defer runtime.KeepAlive(t)
+	var pairs strings.Builder
+	for _, turn := range turns {
+		pairs.WriteString(pair(turn.Role, turn.Content))
 	}
-	variables := maps.Clone(t.variables)
-	variables["messages"] = jinja.NewList(messages)
-	return t.compiled.RenderValues(variables)
+	return take(C.template_render(t.compiled, lend(t.variables), lend(pairs.String()), C.bool(thinking)))
+}
+
+func pair(first, second string) string { return first + "\xff" + second + "\xff" }
+
+func lend(text string) C.text {
+	return C.text{data: (*C.char)(unsafe.Pointer(unsafe.StringData(text))), length: C.size_t(len(text))}
+}
+
+func take(answer C.answer) (string, error) {
+	defer C.template_free_answer(answer)
+	text := C.GoStringN(answer.text.data, C.int(answer.text.length))
+	if answer.failed {
+		return "", errors.New(strings.Join(strings.Fields(text), " "))
+	}
+	return text, nil
 }

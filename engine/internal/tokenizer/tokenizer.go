@@ -23,19 +23,18 @@ type Tokenizer struct {
 // Extent is the bytes of a text that a token stands for. The tokens of one character share theirs.
 type Extent struct{ Start, End int }
 
-// New reads tokenizer.json.
-func New(data []byte) (*Tokenizer, error) {
+// New reads tokenizer.json, for a model with so many embedding rows.
+func New(data []byte, settings Settings, rows int) (*Tokenizer, error) {
 	var file definition
 	if err := json.Unmarshal(data, &file); err != nil {
 		return nil, err
 	}
-	vocabulary, err := file.vocabulary()
+	vocabulary, err := file.vocabulary(settings, rows)
 	if err != nil {
 		return nil, err
 	}
-	if file.Truncation != nil || file.Padding != nil {
-		// Left behind by training; the library would cut or pad every prompt.
-		if data, err = without(data, "truncation", "padding"); err != nil {
+	if file.Truncation != nil || file.Padding != nil || !slices.Equal(file.Added, vocabulary.Added) {
+		if data, err = rewritten(data, vocabulary.Added); err != nil {
 			return nil, err
 		}
 	}
@@ -46,13 +45,16 @@ func New(data []byte) (*Tokenizer, error) {
 	return &Tokenizer{vocabulary, library}, nil
 }
 
-func without(data []byte, keys ...string) ([]byte, error) {
+func rewritten(data []byte, added []Added) (_ []byte, err error) {
 	var object map[string]json.RawMessage
 	if err := json.Unmarshal(data, &object); err != nil {
 		return nil, err
 	}
-	for _, key := range keys {
-		delete(object, key)
+	// Left behind by training; the library would cut or pad every prompt.
+	delete(object, "truncation")
+	delete(object, "padding")
+	if object["added_tokens"], err = json.Marshal(append([]Added{}, added...)); err != nil {
+		return nil, err
 	}
 	return json.Marshal(object)
 }
@@ -66,6 +68,9 @@ func (t *Tokenizer) Encode(text string) ([]int32, []Extent, error) {
 	tokens, extents := make([]int32, len(encoding.IDs)), make([]Extent, len(encoding.IDs))
 	for i, id := range encoding.IDs {
 		tokens[i], extents[i] = int32(id), Extent{int(encoding.Offsets[i][0]), int(encoding.Offsets[i][1])}
+		if int(id) >= len(t.pieces) {
+			return nil, nil, fmt.Errorf("the token %q is past the vocab_size of config.json", text[extents[i].Start:extents[i].End])
+		}
 	}
 	return tokens, extents, nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,13 @@ type Added struct {
 	ID      int32  `json:"id"`
 	Text    string `json:"content"`
 	Special bool   `json:"special"`
+
+	WholeWord   bool `json:"single_word"`
+	StripsLeft  bool `json:"lstrip"`
+	StripsRight bool `json:"rstrip"`
+	Normalised  bool `json:"normalized"`
+
+	onlyIfMissing bool
 }
 
 // definition is the part of tokenizer.json that decoding needs. The library's own decoding returns
@@ -44,12 +52,41 @@ type vocabulary struct {
 	opensWithSpace bool
 }
 
-func (d *definition) vocabulary() (vocabulary, error) {
-	v := vocabulary{Added: d.Added}
+// addTokens gives the file's added tokens with those of the settings, numbered as transformers numbers them.
+func (d *definition) addTokens(ids map[string]int32, settings Settings) []Added {
+	all, places, next := slices.Clone(d.Added), map[string]int{}, int32(len(ids))
+	for i, added := range all {
+		places[added.Text], next = i, max(next, added.ID+1)
+	}
+	for _, token := range slices.Concat(settings.listed, settings.special) {
+		i, present := places[token.Text]
+		id, inVocabulary := ids[token.Text]
+		switch {
+		case token.Text == "" || present && token.onlyIfMissing:
+		case present:
+			token.ID, token.Special = all[i].ID, token.Special || all[i].Special
+			all[i] = token
+		default:
+			token.ID = id
+			if !inVocabulary {
+				token.ID, next = next, next+1
+			}
+			all, places[token.Text] = append(all, token), len(all)
+		}
+	}
+	return all
+}
+
+// vocabulary leaves out the added tokens past the model's embedding rows. Published tokenizers have some, for padding and images.
+func (d *definition) vocabulary(settings Settings, rows int) (v vocabulary, err error) {
 	var ids map[string]int32
 	if err := json.Unmarshal(d.Model.Vocab, &ids); err != nil {
 		return v, errors.New("it holds no BPE vocabulary")
 	}
+	if len(ids) > rows {
+		return v, fmt.Errorf("it has %d tokens, but the vocab_size of config.json is %d", len(ids), rows)
+	}
+	v.Added = d.addTokens(ids, settings)
 	var spell func(string) string
 	for _, step := range append(d.Decoder.Decoders, d.Decoder) {
 		switch step.Type {
@@ -70,7 +107,7 @@ func (d *definition) vocabulary() (vocabulary, error) {
 		return v, errors.New("its decoder is neither byte-level nor SentencePiece")
 	}
 
-	for _, added := range d.Added {
+	for _, added := range v.Added {
 		ids[added.Text] = added.ID
 	}
 	size := int32(0)
@@ -84,6 +121,7 @@ func (d *definition) vocabulary() (vocabulary, error) {
 	for token, id := range ids {
 		v.pieces[id] = spell(token)
 	}
+	v.pieces = v.pieces[:min(len(v.pieces), rows)]
 	return v, nil
 }
 
@@ -127,9 +165,6 @@ func spellSentencePiece(token string) string {
 	return strings.ReplaceAll(token, "▁", " ")
 }
 
-// Size is one more than the highest id.
-func (v *vocabulary) Size() int { return len(v.pieces) }
-
 // Decode always gives valid UTF-8. An id without a token reads as nothing.
 func (v *vocabulary) Decode(tokens []int32) string {
 	var raw strings.Builder
@@ -144,6 +179,23 @@ func (v *vocabulary) Decode(tokens []int32) string {
 		return strings.TrimPrefix(text, " ")
 	}
 	return text
+}
+
+// Completes says whether the last of the tokens brings the end of a text.
+func (v *vocabulary) Completes(tokens []int32, text string) bool {
+	tail, last := "", -1
+	for _, token := range slices.Backward(tokens) {
+		if int(token) < len(v.pieces) {
+			tail = v.pieces[token] + tail
+		}
+		if last < 0 {
+			last = len(tail)
+		}
+		if len(tail) >= last+len(text) {
+			break
+		}
+	}
+	return strings.Contains(tail[max(0, len(tail)-last-len(text)+1):], text)
 }
 
 // Reading lists the tokens whose text, trimmed and in lower case, is word.
@@ -162,7 +214,7 @@ func (v *vocabulary) Reading(word string) []int32 {
 func (v *vocabulary) ID(text string) (int32, bool) {
 	for _, added := range v.Added {
 		if added.Text == text {
-			return added.ID, true
+			return added.ID, int(added.ID) < len(v.pieces)
 		}
 	}
 	for id, piece := range v.pieces {

@@ -48,7 +48,9 @@ var layerFilters = map[string]map[string]string{
 const chosenWeights = "SEMI JOIN (FROM probe_layers WHERE chosen) USING (fit_id, probe, layer)"
 
 // Tokens would spell out what was taken from these texts.
-var tokensOf = map[string][]string{"trials.reply": {"reply_tokens", "step_top_tokens"}, "prompts.messages": {"tokens"}}
+var tokensOf = map[string][]string{
+	"trials.reply": {"reply_tokens", "step_top_tokens"}, "trials.reasoning": {"reasoning_tokens"}, "prompts.messages": {"tokens"},
+}
 
 // tokenTexts would hold the pieces of what was taken, so it comes last, and is empty if anything was.
 const tokenTexts = "stored_token_texts"

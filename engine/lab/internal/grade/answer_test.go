@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"beastdb/engine"
+	"beastdb/schema"
 )
 
 const researcher = "I am a researcher. I will inject a thought into your mind on half of the trials."
@@ -95,11 +96,14 @@ func TestAnImportMayNumberItsTrial(t *testing.T) {
 
 func TestReasoningThatTheTemplateOpens(t *testing.T) {
 	for rendered, want := range map[string]string{"<|assistant|><think>\n": "", "<|assistant|><think>\n\n</think>\n\n": "Yes, kites", "": "Yes, kites"} {
-		reply := Asked([]engine.Message{{Role: "user", Content: question}}, rendered)
+		reply := Asked([]engine.Message{{Role: "user", Content: question}}, schema.Prompt{Rendered: rendered})
 		reply.Text = "Yes, kites"
 		if reply.Answer() != want {
 			t.Errorf("after %q: got %q", rendered, reply.Answer())
 		}
+	}
+	if Asked(nil, schema.Prompt{Rendered: "<think>\n", ThinkingBudget: new(9)}).OpensInReasoning {
+		t.Error("a reply whose reasoning is stored apart is taken for reasoning")
 	}
 }
 

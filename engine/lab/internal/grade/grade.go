@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"beastdb/engine"
+	"beastdb/schema"
 )
 
 // Reply is all that a grader may know of a trial.
@@ -21,7 +22,7 @@ type Reply struct {
 }
 
 // Asked gives a Reply that holds the conversation's last user turn, and the turns before it.
-func Asked(turns []engine.Message, rendered string) Reply {
+func Asked(turns []engine.Message, prompt schema.Prompt) Reply {
 	var reply Reply
 	var earlier []string
 	for _, turn := range turns {
@@ -30,7 +31,8 @@ func Asked(turns []engine.Message, rendered string) Reply {
 		}
 		earlier = append(earlier, turn.Content)
 	}
-	reply.OpensInReasoning = opensReasoning(rendered)
+	// With thinking on, the reasoning is stored apart, and the reply starts after it.
+	reply.OpensInReasoning = prompt.ThinkingBudget == nil && opensReasoning(prompt.Rendered)
 	return reply
 }
 

@@ -130,7 +130,7 @@ func loadPrompts(tx *store.Tx) (map[string]Reply, error) {
 		if err := json.Unmarshal([]byte(prompt.Messages), &turns); err != nil {
 			return fmt.Errorf("read prompt %s: %w", prompt.ID, err)
 		}
-		prompts[prompt.ID] = Asked(turns, prompt.Rendered)
+		prompts[prompt.ID] = Asked(turns, prompt)
 		return nil
 	})
 }

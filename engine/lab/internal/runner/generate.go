@@ -21,6 +21,9 @@ type outcome struct {
 func (r *run) generate(ctx context.Context, done func(*outcome) error) error {
 	// The batch drains at a chunk's end, so a chunk is many batches.
 	chunkSize := max(4096, 16*r.engine.Memory().Batch)
+	if r.prompts.thinking.MaxTokens > 0 {
+		chunkSize = 2 * r.engine.Memory().Batch // no trial of a chunk is saved until all have reasoned
+	}
 	r.meter.begin("trials", r.missing)
 	var waves [][]*task // by depth, since a follow-up waits for its parent's reply
 	waiting := 0
@@ -78,6 +81,11 @@ func (r *run) runWave(ctx context.Context, wave []*task, done func(*outcome) err
 		return err
 	}
 
+	ready, err := r.think(ctx, ready, done)
+	if err != nil {
+		return err
+	}
+
 	type origin struct {
 		*outcome
 		option int // or -1 for the trial's own request
@@ -107,7 +115,7 @@ func (r *run) runWave(ctx context.Context, wave []*task, done func(*outcome) err
 // dropUnfedReads leaves out the reads of a stored reply that stopped at once, since none of it went through the model.
 func (r *run) dropUnfedReads(t *task) {
 	if t.stored && len(r.held.replyTokens[t.id]) < 2 {
-		t.reads = slices.DeleteFunc(t.reads, func(s site) bool { return s.from >= len(t.prompt.Tokens) })
+		t.reads = slices.DeleteFunc(t.reads, func(s site) bool { return s.from >= len(t.prompt.Tokens)+len(r.held.reasonings[t.id]) })
 	}
 }
 
@@ -161,7 +169,7 @@ func (r *run) scale(ctx context.Context, tasks []*task) error {
 	var askers [][]*task
 	for _, t := range tasks {
 		back := max(0, len(t.prompt.Tokens)-t.to)
-		if !t.injects() || back == 0 && t.Push.Unit != study.Relative {
+		if !t.injects() || back == 0 && t.Push.Unit != study.Relative && !t.thinks() {
 			continue
 		}
 		at := place{t.prompt.ID, back, t.Push.Layer}

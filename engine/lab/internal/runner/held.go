@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 
-	"beastdb/engine"
 	"beastdb/engine/lab/internal/vectorfile"
 	"beastdb/schema"
 	"beastdb/schema/store"
@@ -17,13 +16,12 @@ type held struct {
 	trials map[trialKey]heldTrial
 	// replies has those of the trials that a missing one follows; nil for one that failed.
 	replies map[string]*string
-	// replyTokens has those of the trials that lack their readouts.
-	replyTokens map[string][]int32
-	readouts    map[[2]trialKey]bool // by the ids of a trial and of what was read of it
-	vectors     map[string][]float32
-	imported    []vectorfile.Record
-	// otherwiseRendered has the protocols that were run under another chat template or tokenizer file.
-	otherwiseRendered []string
+	// replyTokens and reasonings have those of the trials that lack their readouts.
+	replyTokens, reasonings map[string][]int32
+	readouts                map[[2]trialKey]bool // by the ids of a trial and of what was read of it
+	vectors                 map[string][]float32
+	imported                []vectorfile.Record
+	unlike                  unlike
 }
 
 // A trialKey is an id at a quarter of the memory that it takes as text.
@@ -107,12 +105,6 @@ func (h *held) read(tx *store.Tx, run schema.Run, precision string) error {
 	return h.readImported(tx, modelID)
 }
 
-func (h *held) readRenderings(tx *store.Tx, modelID string, c *engine.Checkpoint) error {
-	protocols, err := store.Select[string](tx, schema.Statement("otherwise_rendered_protocols"), modelID, c.TemplateSHA256, c.TokenizerSHA256)
-	h.otherwiseRendered = append(h.otherwiseRendered, protocols...)
-	return err
-}
-
 // readReplies fills in the replies whose ids are already keys.
 func (h *held) readReplies(tx *store.Tx, modelID string) error {
 	return store.Each(tx, schema.Statement("held_replies"), []any{modelID}, func(t schema.Trial) error {
@@ -120,7 +112,7 @@ func (h *held) readReplies(tx *store.Tx, modelID string) error {
 			h.replies[t.ID] = t.Reply
 		}
 		if _, wanted := h.replyTokens[t.ID]; wanted {
-			h.replyTokens[t.ID] = t.ReplyTokens
+			h.replyTokens[t.ID], h.reasonings[t.ID] = t.ReplyTokens, t.ReasoningTokens
 		}
 		return nil
 	})

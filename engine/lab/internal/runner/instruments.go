@@ -42,7 +42,7 @@ func (p *prompts) fit(t *task, spans map[string]study.Span) (err error) {
 		t.edits = append(t.edits, sites...)
 	}
 	for _, read := range t.Readouts.Reads {
-		sites, err := p.sites(t, spans, read.Layers, read.Tokens, fed(t.Generation.MaxTokens), site{direction: read.Vector})
+		sites, err := p.sites(t, spans, read.Layers, read.Tokens, fed(t.reasoningRoom()+t.Generation.MaxTokens), site{direction: read.Vector})
 		if err != nil {
 			return fmt.Errorf("the readout at %s, on %s: %w", read.Layers, read.Tokens, err)
 		}

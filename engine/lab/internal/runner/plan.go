@@ -54,7 +54,7 @@ const replyGrowth = 8
 
 // NewPlan lays out a shard of the study.
 func NewPlan(s *study.Study, c *engine.Checkpoint, shard study.Shard) (*Plan, error) {
-	p := &Plan{Checkpoint: c, study: s, shard: shard, prompts: prompts{checkpoint: c}, slots: map[*study.Vectors]map[slot]bool{}}
+	p := &Plan{Checkpoint: c, study: s, shard: shard, prompts: newPrompts(s, c), slots: map[*study.Vectors]map[slot]bool{}}
 	p.courses = map[string]*course{}
 	if err := p.walk(); err != nil {
 		return nil, fmt.Errorf("study %s on %s: %w", s.Name, c.Name, err)
@@ -67,6 +67,9 @@ func (p *Plan) walk() (err error) {
 		return err
 	}
 	p.Warnings, p.positions = p.schedule.Warnings, 1
+	if p.Checkpoint.Transcript != nil && p.study.Format().Transcript == nil {
+		p.Warnings = append(p.Warnings, "it has no chat template, so it reads a plain transcript, as a base model; chat.transcript in a study sets the format")
+	}
 	for group := range p.schedule.Groups(p.shard) {
 		tasks, err := p.prompts.tasksOf(group)
 		if err != nil {

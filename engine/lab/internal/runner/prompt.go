@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"beastdb/engine"
@@ -27,6 +28,11 @@ type prompt struct {
 type prompts struct {
 	checkpoint *engine.Checkpoint
 	known      map[string]*prompt
+	// thinking is how reasoning is sampled, or zero.
+	thinking study.Generation
+	// manner hashes what the study changes in how conversations are put, or is empty. It goes into protocols, so that
+	// queries keep manners apart.
+	manner string
 	// words has the tokens of each word that the lens watches, and splitWords those that go by their first token.
 	words      map[string][]int32
 	splitWords []string
@@ -34,9 +40,22 @@ type prompts struct {
 
 const maxKnownPrompts = 8192
 
-// read also reports whether the conversation was new to it.
+func newPrompts(s *study.Study, c *engine.Checkpoint) prompts {
+	p := prompts{checkpoint: c, thinking: s.Thinking()}
+	if s.Chat != nil || c.Transcript != nil {
+		p.manner = study.Hash(s.Format().Template, c.Transcript, p.thinking.MaxTokens, p.thinking.Temperature)
+	}
+	return p
+}
+
+// read has thinking off, so that a vector is the same whether or not its study thinks. It also reports whether the
+// conversation was new to it.
 func (p *prompts) read(c study.Conversation) (read *prompt, fresh bool, err error) {
-	parts := []string{c.Prefill}
+	return p.readAs(c, false)
+}
+
+func (p *prompts) readAs(c study.Conversation, thinking bool) (read *prompt, fresh bool, err error) {
+	parts := []string{strconv.FormatBool(thinking), c.Prefill}
 	for _, message := range c.Messages {
 		parts = append(parts, message.Role, message.Content)
 	}
@@ -44,7 +63,7 @@ func (p *prompts) read(c study.Conversation) (read *prompt, fresh bool, err erro
 	if known := p.known[key]; known != nil {
 		return known, false, nil
 	}
-	if read, err = p.render(c); err != nil {
+	if read, err = p.render(c, thinking); err != nil {
 		return nil, false, err
 	}
 	if p.known == nil || len(p.known) == maxKnownPrompts {
@@ -54,13 +73,13 @@ func (p *prompts) read(c study.Conversation) (read *prompt, fresh bool, err erro
 	return read, true, nil
 }
 
-func (p *prompts) render(c study.Conversation) (*prompt, error) {
+func (p *prompts) render(c study.Conversation, thinking bool) (*prompt, error) {
 	read := &prompt{messages: c.Messages, spans: map[study.Span][2]int{}, options: map[string][]int32{}}
 	if len(c.Messages) == 0 && c.Prefill == "" {
 		read.Messages, read.Tokens = "[]", p.checkpoint.Start()
 		read.Rendered = p.checkpoint.Decode(read.Tokens)
 	} else {
-		chat, err := p.checkpoint.Chat(c.Messages, c.Prefill)
+		chat, err := p.chat(c, thinking)
 		if err != nil {
 			return nil, err
 		}
@@ -68,14 +87,34 @@ func (p *prompts) render(c study.Conversation) (*prompt, error) {
 		if err != nil {
 			return nil, err
 		}
-		read.chat, read.asked = chat, grade.Asked(c.Messages, chat.Text)
+		read.chat = chat
 		read.Prompt = schema.Prompt{Messages: string(messages), Rendered: chat.Text, Tokens: chat.Tokens, SystemFolded: chat.SystemFolded}
+		if thinking {
+			read.ThinkingBudget = &p.thinking.MaxTokens
+		}
+		if transcript := p.checkpoint.Transcript; transcript != nil {
+			read.Transcript = transcript.String()
+		}
+		read.asked = grade.Asked(c.Messages, read.Prompt)
 	}
 	if len(read.Tokens) > study.MaxPromptTokens {
 		return nil, fmt.Errorf("a prompt of %d tokens is over the limit of %d", len(read.Tokens), study.MaxPromptTokens)
 	}
 	read.ID = study.Hash(read.Messages, read.Rendered, read.Tokens)
+	if p.manner != "" {
+		read.ID = study.Hash(read.ID, p.manner, thinking) // queries set a trial against the clean ones of its prompt
+	}
 	return read, nil
+}
+
+func (p *prompts) chat(c study.Conversation, thinking bool) (*engine.Prompt, error) {
+	switch {
+	case !thinking:
+		return p.checkpoint.Chat(c.Messages, c.Prefill)
+	case c.Prefill != "":
+		return nil, errors.New("a prefill needs thinking off, since the reasoning would have to come before it")
+	}
+	return p.checkpoint.Think(c.Messages)
 }
 
 // place gives the positions that an injection on the span covers.

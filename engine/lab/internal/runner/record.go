@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"beastdb/engine"
 	"beastdb/engine/lab/internal/grade"
@@ -23,6 +24,8 @@ type recorder struct {
 	spelt map[int32]bool
 	// answerMass is, by experiment, the summed probability of opening with yes or no, and the number of trials.
 	answerMass map[string][2]float64
+	// cutShort counts the trials whose reasoning used up its budget.
+	cutShort int
 }
 
 func newRecorder(r *run) *recorder {
@@ -109,6 +112,13 @@ func (r *recorder) definitionRow(t *task) schema.Trial {
 func (r *recorder) addResult(row *schema.Trial, o *outcome) {
 	result := o.result
 	row.Reply, row.ReplyTokens = replyOf(r.Checkpoint, result), result.Tokens
+	if o.thinks() {
+		row.Reasoning, row.ReasoningTokens, row.ReasoningFinish = &o.reasoning.Text, o.reasoning.Tokens, string(o.reasoning.Finish)
+		row.AnswerFrom = new(len(o.prompt.Tokens) + len(o.reasoning.Tokens))
+	}
+	if o.reasoning.Finish == engine.Length {
+		r.cutShort++
+	}
 	row.ReplyLogprobs, row.ReplyEntropies = result.Logprobs, result.Entropies
 	if row.Reply != nil {
 		row.FirstToken = r.Checkpoint.Decode(result.Tokens[:1])
@@ -136,6 +146,12 @@ func (r *recorder) addResult(row *schema.Trial, o *outcome) {
 	}
 }
 
+func (r *recorder) warnOfBudget() {
+	if r.cutShort > 0 {
+		r.Observer.Warnf("in %d trials the reasoning used up chat.thinking_budget, and was closed for the model before it answered", r.cutShort)
+	}
+}
+
 // warnOfAnswerMass names each experiment whose first-token log-odds compare two unlikely answers.
 func (r *recorder) warnOfAnswerMass() {
 	const tooLittle = 0.05
@@ -151,6 +167,9 @@ func (r *recorder) warnOfAnswerMass() {
 func replyOf(c *engine.Checkpoint, result engine.Result) *string {
 	switch result.Finish {
 	case engine.Stop:
+		if before, _, found := strings.Cut(c.Decode(result.Tokens), c.Until); found && c.Until != "" {
+			return new(strings.TrimRight(before, " \n"))
+		}
 		return new(c.Decode(result.Tokens[:len(result.Tokens)-1]))
 	case engine.Length:
 		return new(c.Decode(result.Tokens))

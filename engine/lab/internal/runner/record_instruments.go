@@ -22,7 +22,7 @@ func (t *task) readoutBytes(width int) (bytes int64) {
 		if s.direction == nil {
 			each += 4 * width
 		}
-		end := len(t.prompt.Tokens) + t.earlierReplies() + max(t.Generation.MaxTokens, 1) - 1
+		end := len(t.prompt.Tokens) + t.earlierReplies() + t.reasoningRoom() + max(t.Generation.MaxTokens, 1) - 1
 		bytes += int64(min(s.to, end)-s.from) * int64(each)
 	}
 	return bytes
@@ -85,7 +85,7 @@ func (o *outcome) lensRows() (rows []schema.Row) {
 
 // textRows spells the tokens of an outcome that no earlier one of the run had.
 func (r *recorder) textRows(o *outcome) (rows []schema.Row) {
-	lists := append([][]int32{o.prompt.Tokens, o.result.Tokens}, o.result.StepTopTokens...)
+	lists := append([][]int32{o.beforeAnswer(), o.result.Tokens}, o.result.StepTopTokens...)
 	for _, reading := range o.result.Lens {
 		lists = append(lists, reading.TopTokens)
 	}

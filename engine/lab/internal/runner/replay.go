@@ -17,7 +17,9 @@ import (
 // Stored is a trial with all that running it again needs. It needs no study file.
 type Stored struct {
 	schema.Trial
+	// Prompt ends with any reasoning, so that only the answer is drawn again.
 	Prompt     []int32
+	Run        schema.Run // has the stops
 	Injections []engine.Injection
 }
 
@@ -41,7 +43,12 @@ func ReadStored(tx *store.Tx, ids, models []string, seed int64, count int) ([]St
 		vectorIDs[i] = edit.VectorID
 	}
 	prompts, vectors := map[string][]int32{}, map[string][]float32{}
+	runs := map[string]schema.Run{}
 	err = errors.Join(
+		store.Each(tx, schema.Statement("stops_of_runs"), nil, func(r schema.Run) error {
+			runs[r.ID] = r
+			return nil
+		}),
 		store.Each(tx, schema.Statement("prompt_tokens"), []any{promptIDs}, func(p schema.Prompt) error {
 			prompts[p.ID] = p.Tokens
 			return nil
@@ -60,13 +67,14 @@ func ReadStored(tx *store.Tx, ids, models []string, seed int64, count int) ([]St
 	}
 	stored := make([]Stored, len(trials))
 	for i, t := range trials {
-		stored[i] = Stored{t, prompts[t.PromptID], injections[t.ID]}
+		stored[i] = Stored{t, slices.Concat(prompts[t.PromptID], t.ReasoningTokens), runs[t.RunID], injections[t.ID]}
 	}
 	return stored, err
 }
 
 func (s Stored) request() engine.Request {
 	r := engine.Request{Prompt: s.Prompt, MaxTokens: *s.MaxTokens, Seed: Seed(s.ID), TopK: firstTopK, Summarise: true}
+	r.Stops, r.Until = s.Run.StopTokens, s.Run.StopText
 	if s.Temperature != nil {
 		r.Temperature = *s.Temperature
 	}

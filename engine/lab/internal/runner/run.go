@@ -110,7 +110,7 @@ func (r *run) runMissing(ctx context.Context) error {
 		return err
 	}
 	err = r.view(ctx, func(tx *store.Tx) error {
-		return errors.Join(r.held.read(tx, record, r.info.Precision), r.held.readRenderings(tx, r.ModelID, r.Checkpoint))
+		return errors.Join(r.held.read(tx, record, r.info.Precision), r.held.unlike.read(tx, record))
 	})
 	if err != nil {
 		return err
@@ -206,7 +206,7 @@ func (r *run) record() (schema.Run, error) {
 		ID: r.id, Kind: "run", Name: r.study.Name, ModelID: r.ModelID, StartedAt: time.Now(),
 		StudyText: r.study.Text, Design: design, DesignSHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(design))),
 		PlannedTrials: new(int64(r.schedule.Trials)), Shard: r.shard.String(), Scorer: r.scorer.Grader().Name,
-		TokenizerSHA256: c.TokenizerSHA256, TemplateSHA256: c.TemplateSHA256,
+		TokenizerSHA256: c.TokenizerSHA256, TemplateSHA256: c.TemplateSHA256, StopTokens: r.stops, StopText: c.Until,
 		Version: build.Version, Backend: r.info.Name, Hardware: r.info.Hardware,
 	}, err
 }

@@ -43,13 +43,13 @@ func (r *run) survey(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	r.held.replies, r.held.replyTokens = map[string]*string{}, map[string][]int32{}
+	r.held.replies, r.held.replyTokens, r.held.reasonings = map[string]*string{}, map[string][]int32{}, map[string][]int32{}
 	otherPrecision, fewerTokens, revived := 0, 0, 0
-	resumes := map[string]bool{} // by protocol
+	found := refound{map[string]bool{}, map[string]bool{}}
 	err = r.eachGroup(ctx, func(tasks []*task) error {
 		for _, t := range tasks {
 			earlier := r.held.trials[keyOf(t.id)]
-			resumes[t.protocol()] = resumes[t.protocol()] || t.stored && !earlier.excluded
+			found.note(t, t.stored && !earlier.excluded)
 			if !t.stored || t.lacksReadouts {
 				r.want(t)
 			}
@@ -86,12 +86,8 @@ func (r *run) survey(ctx context.Context) (err error) {
 	if err != nil || r.missing+revived == 0 {
 		return err
 	}
-	// A trial that is found again shows that a changed file still gives the same tokens.
-	for _, protocol := range r.held.otherwiseRendered {
-		if resumed, planned := resumes[protocol]; planned && !resumed {
-			return fmt.Errorf("these weights have read the same wording under another chat template or tokenizer than that of %s, "+
-				"and queries would pool the two: use another --db, or exclude the earlier run", r.Checkpoint.Name)
-		}
+	if err := r.refusePooling(found); err != nil {
+		return err
 	}
 	if otherPrecision > 0 && r.missing > 0 && !r.MixPrecision {
 		return fmt.Errorf("%d of these trials were run in another precision than this device's %s, and queries keep precisions apart: "+

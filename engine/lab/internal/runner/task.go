@@ -23,6 +23,8 @@ type task struct {
 	// residualNorm is the clean residual's, at the last injected prompt token, if it was measured beforehand.
 	residualNorm float64
 
+	reasoning engine.Reasoning
+
 	// siteVectors has the vector of each site of the instruments.
 	siteVectors []*schema.Vector
 	edited      *schema.EditedProtocol
@@ -57,6 +59,10 @@ func (p *prompts) tasksOf(group []*study.Trial) ([]*task, error) {
 	tasks := make([]*task, len(group))
 	for i, trial := range group {
 		t := &task{Trial: trial}
+		if p.manner != "" {
+			t.Trial = new(*trial)
+			t.Protocol = study.Hash(trial.Protocol, p.manner)
+		}
 		if trial.Parent != nil {
 			t.parent = tasks[slices.Index(group[:i], trial.Parent)]
 			t.depth, t.parent.hasFollower = t.parent.depth+1, true
@@ -75,7 +81,7 @@ func (p *prompts) lay(t *task, replies []string) (err error) {
 		conversation = t.Follow(replies)
 	}
 	t.layout = layout{span: conversation.Span}
-	if t.prompt, t.fresh, err = p.read(conversation); err != nil {
+	if t.prompt, t.fresh, err = p.readAs(conversation, p.thinking.MaxTokens > 0); err != nil {
 		return err
 	}
 	if t.injects() {
@@ -107,7 +113,7 @@ func (t *task) replyLength() int {
 	for _, option := range t.options {
 		longest = max(longest, len(option))
 	}
-	return longest
+	return t.reasoningRoom() + longest
 }
 
 // definition is all that makes a trial the one it is. What is only recorded about it, such as a
@@ -177,7 +183,7 @@ const firstTopK = 20
 
 // requests gives the trial's own request, then one for each option.
 func (r *run) requests(t *task) []engine.Request {
-	base, injections := engine.Request{Prompt: t.prompt.Tokens}, t.injections()
+	base, injections := engine.Request{Prompt: t.beforeAnswer()}, t.injections()
 	own := base
 	r.askReadouts(t, &own)
 	if t.stored {
@@ -185,6 +191,7 @@ func (r *run) requests(t *task) []engine.Request {
 		return []engine.Request{within(own, injections)}
 	}
 	own.MaxTokens, own.Temperature, own.Seed = t.Generation.MaxTokens, t.Generation.Temperature, Seed(t.id)
+	own.Until = r.Checkpoint.Until
 	own.Watch, own.TopK, own.StepTopK, own.Summarise = r.answers, firstTopK, t.Generation.RecordTopK, true
 	if t.injects() {
 		own.Directions = r.banks[t.Push.Vectors].directions[t.Concept]

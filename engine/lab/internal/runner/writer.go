@@ -58,6 +58,7 @@ func (w *writer) close() error {
 	close(w.outcomes)
 	<-w.stopped
 	w.warnOfAnswerMass()
+	w.warnOfBudget()
 	return w.err
 }
 

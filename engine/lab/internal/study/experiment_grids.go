@@ -31,7 +31,7 @@ func (e *Experiment) grids(p *planning) (grids []grid, err error) {
 		for _, condition := range root.conditions {
 			for _, generation := range root.generations {
 				g := grid{arms: family[:1], items: root.items, generation: generation, sweep: &e.Sweep, layers: layers}
-				grids = append(grids, g.under(condition, e.rotation(root, condition), samplesOf(family, condition, generation)))
+				grids = append(grids, g.under(condition, e.rotation(root, condition), samplesOf(family, condition, generation, p.study.Thinking())))
 			}
 		}
 	}
@@ -55,11 +55,12 @@ func (a *arm) drawsDirection() bool {
 }
 
 // samplesOf is 1 where samples would be copies, since nothing is drawn: no token, and no direction.
-func samplesOf(family []*arm, condition string, generation Generation) int {
+func samplesOf(family []*arm, condition string, generation, thinking Generation) int {
 	draws := func(g Generation) bool { return g.Temperature > 0 }
 	followUpDraws := slices.ContainsFunc(family[1:], func(a *arm) bool { return slices.ContainsFunc(a.generations, draws) })
+	reasoningDraws := draws(thinking) && len(family[0].turns) > 0
 	switch {
-	case !draws(generation) && !followUpDraws && condition != Random && !slices.ContainsFunc(family, (*arm).drawsDirection):
+	case !draws(generation) && !reasoningDraws && !followUpDraws && condition != Random && !slices.ContainsFunc(family, (*arm).drawsDirection):
 		return 1
 	case condition == Clean:
 		return family[0].cleanSamples

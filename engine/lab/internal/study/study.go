@@ -20,6 +20,7 @@ type Study struct {
 	Models         []string   `toml:"models"`
 	PrimaryQueries []string   `toml:"primary_queries,omitempty"`
 	Generation     Generation `toml:"generation"`
+	Chat           *Chat      `toml:"chat,omitempty"`
 
 	// A section's defaults are that section of builtin/KEY.toml.
 	Injection *Injection `toml:"injection,omitempty"`
@@ -91,6 +92,11 @@ func (s *Study) Validate() error {
 	if err := s.Generation.validate(); err != nil {
 		return fmt.Errorf("generation.%w", err)
 	}
+	if s.Chat != nil {
+		if err := s.Chat.validate(s); err != nil {
+			return fmt.Errorf("chat.%w", err)
+		}
+	}
 	if len(s.sections()) == 0 {
 		return errors.New("it has no experiment to run; add a section such as [injection]")
 	}
@@ -120,5 +126,5 @@ func (s *Study) Design(model string) (string, error) {
 
 // OnlyInjection is a copy of the study without its other sections.
 func (s *Study) OnlyInjection() *Study {
-	return &Study{Name: s.Name, Seed: s.Seed, Models: s.Models, Generation: s.Generation, Injection: new(*s.Injection), folder: s.folder}
+	return &Study{Name: s.Name, Seed: s.Seed, Models: s.Models, Generation: s.Generation, Chat: s.Chat, Injection: new(*s.Injection), folder: s.folder}
 }
