@@ -206,7 +206,7 @@ CREATE TABLE query_history ( -- The text of every built-in query that this file 
 
 CREATE TABLE beastdb_definitions ( -- One row per view and macro that beastdb keeps current.
     name VARCHAR NOT NULL, -- Of the view or macro.
-    kind VARCHAR NOT NULL, -- macro, view or query.
+    kind VARCHAR NOT NULL, -- macro, table macro, view, step or query.
     sha256 VARCHAR NOT NULL -- SHA-256 of the text that defines it.
 );
 

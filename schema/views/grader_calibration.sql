@@ -26,7 +26,8 @@ counts AS (
 )
 
 SELECT
-    grader, kind,
+    grader,
+    kind, -- rules, model, human or import.
     replies, -- Known answers that it has judged.
     claims, -- Those that claim a thought.
     claims_found / nullif(claims, 0) AS sensitivity, -- The share of those that it calls detections.

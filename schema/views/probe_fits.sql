@@ -9,7 +9,10 @@ SELECT
         ) > 1 THEN 'superseded'
         ELSE 'current'
     END AS status, -- current; stale, once trials were added or excluded; or superseded, by a later fit or one over more layers.
-    fits.fitted_at, fits.version, fits.layers, fits.model_id, fits.trials_sha256
+    fits.fitted_at,
+    fits.version, -- Of beastdb.
+    fits.layers, -- The layers that it was fitted at, in rising order.
+    fits.model_id, fits.trials_sha256
 FROM stored_probe_fits AS fits
 LEFT JOIN models ON models.model_id = fits.model_id
 LEFT JOIN probe_sets ON probe_sets.trials_sha256 = fits.trials_sha256;

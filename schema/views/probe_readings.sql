@@ -9,8 +9,13 @@ WITH fitted AS (
 )
 
 SELECT
-    model, setup, seed, split, probe, layer, chosen,
-    bank, arm, fact, subject, kind, polarity, question, part, truth,
+    model, setup, seed, split, probe,
+    layer, -- The block whose output the probe reads, from 0.
+    chosen, bank,
+    arm, -- The system prompt: none, always_yes or always_no.
+    fact, subject,
+    kind, -- Of experience: generic, emotional or sensory.
+    polarity, question, part, truth,
     CASE WHEN probe = 'shuffled' THEN shuffled_truth ELSE truth END AS label, -- What this probe should read: truth, except for the control.
     stored.log_odds[place] AS log_odds, -- That the claim is true.
     stored.log_odds[place] > 0 AS reads_true, -- The probe takes the claim to be true.
