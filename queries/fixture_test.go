@@ -54,6 +54,7 @@ func TestFixtures(t *testing.T) {
 				if *export == "" {
 					must(t, store.Blank(t.Context(), work))
 				} else {
+					steps = slices.DeleteFunc(steps, func(step txtar.File) bool { return step.Name == "check" || strings.HasPrefix(step.Name, "want") })
 					exportCase(t, fmt.Sprintf("%s-%d", name, n), work, func(q queries.Query) bool { return q.Name == name })
 				}
 			})

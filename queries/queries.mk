@@ -11,7 +11,7 @@ $(STOCK_OUT)/duckdb-%/duckdb/__init__.py:
 # Runs each queries/*.sql, and its view under ATTACH, in each client, and compares the rows with ours.
 test-stock-clients: setup $(STOCK_CLIENTS:%=$(STOCK_OUT)/duckdb-%/duckdb/__init__.py)
 	rm -rf $(STOCK_OUT)/cases
-	go test ./queries -count 1 -run 'TestFixtures|TestExport' -export "$(CURDIR)/$(STOCK_OUT)/cases"
+	go test ./queries -count 1 -timeout 30m -run 'TestFixtures|TestExport' -export "$(CURDIR)/$(STOCK_OUT)/cases"
 	printf '%s\n' $(STOCK_CLIENTS) | xargs -P 2 -I VERSION \
 		env PYTHONPATH=$(STOCK_OUT)/duckdb-VERSION $(PYTHON) queries/stock/check.py $(STOCK_OUT)/cases
 

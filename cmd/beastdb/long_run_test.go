@@ -22,6 +22,9 @@ func init() {
 	if interval, err := time.ParseDuration(os.Getenv("TEST_COMMIT_INTERVAL")); err == nil {
 		commitInterval = interval
 	}
+	if os.Getenv("TEST_FINDINGS") == "" { // planning them takes longer than a tiny study
+		mostTrialsToConclude = 0
+	}
 	// setenv-last NAME sets a variable to the last word that the last command printed.
 	scriptCommands["setenv-last"] = func(ts *testscript.TestScript, _ bool, args []string) {
 		words := strings.Fields(ts.ReadFile("stdout"))

@@ -15,7 +15,7 @@ import (
 var commitInterval time.Duration
 
 // Past this many trials a model, the analysis would take more memory than the run was given.
-const mostTrialsToConclude = 100_000
+var mostTrialsToConclude = 100_000
 
 func runCommand(g *globals) *cobra.Command {
 	var models []string

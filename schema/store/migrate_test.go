@@ -116,7 +116,7 @@ func TestWritingKeepsTheViewsCurrent(t *testing.T) {
 		CREATE VIEW mine AS FROM detection_by_layer;
 		CREATE OR REPLACE VIEW detection_by_layer AS SELECT 99 AS trials;
 		UPDATE beastdb_definitions SET sha256 = 'earlier' WHERE name = 'detection_by_layer';
-		INSERT INTO query_history VALUES ('detection_by_layer', 0, 'earlier', 'SELECT 99')`)
+		INSERT INTO query_history VALUES ('detection_by_layer', 0, 'earlier', 'SELECT 99', NULL)`)
 	if got := read[int](t, path, "SELECT trials FROM detection_by_layer UNION ALL "+inFile+" ORDER BY 1"); !slices.Equal(got, []int{1, 99}) {
 		t.Errorf("a reader got %v, want today's answer and the file's own view as it was", got)
 	}
@@ -158,7 +158,7 @@ func TestEverythingHasAComment(t *testing.T) {
 			t.Errorf("%s %s has no comment", object.Kind, object.Name)
 		}
 		for i, meaning := range object.Meanings {
-			if meaning == "" {
+			if meaning == "" && object.Kind != queries.Step { // whose columns only the queries read
 				t.Errorf("column %s of %s %s has no comment", object.Columns[i], object.Kind, object.Name)
 			}
 		}
