@@ -160,3 +160,42 @@ func TestLongPromptsSpanSeveralSteps(t *testing.T) {
 		wantSame(t, "in steps of other sizes", results[len(results)-1], results[0])
 	}
 }
+
+// countingRows is a backend that counts the rows which go through its products.
+type countingRows struct {
+	kernels.Backend
+	rows int
+}
+
+func (c *countingRows) MatMul(dst, src kernels.Buffer, weights kernels.Matrix, rows int) {
+	c.rows += rows
+	c.Backend.MatMul(dst, src, weights, rows)
+}
+
+func TestAnEditOfEveryTokenIsSharedAndChangesNoBit(t *testing.T) {
+	backend := &countingRows{Backend: newCPU(t, 1)}
+	e := narrowDraft(t, "tiny-qwen3").load(backend)
+	for _, ablated := range [][]int{{0}, {1}, {0, 1, 2}} {
+		var plain, edited []Request
+		for i := range 12 {
+			prompt := append(slices.Clone(testPrompt), count[int32](int32(i%2), 3)...)
+			request := Request{Prompt: prompt, MaxTokens: 2, TopK: 3, Injections: e.push(i%3, 34+i/6, End, i+1, 2)[:min(i, 1)]}
+			plain = append(plain, request)
+			for _, layer := range ablated {
+				ablation := Injection{Layer: layer, To: []int{End, 36, 9}[layer], Vector: wave(20, e.config.Width), Scale: 0.9, Op: ProjectOut}
+				request.Injections = append(slices.Clip(request.Injections), ablation)
+			}
+			edited = append(edited, request)
+		}
+		backend.rows = 0
+		runAll(t, e, plain...)
+		plainRows := backend.rows
+		results := runAll(t, e, edited...)
+		if editedRows := backend.rows - plainRows; editedRows > plainRows*3/2 {
+			t.Errorf("ablating layers %v takes %d rows, against %d without", ablated, editedRows, plainRows)
+		}
+		for i, got := range results {
+			wantSame(t, "a request among others", got, runOne(t, e, edited[i]))
+		}
+	}
+}

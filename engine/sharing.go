@@ -13,6 +13,9 @@ import (
 //	injected  that prompt from its first injected token on. Up to the injected layer it equals the
 //	          clean segment, so its rows join the pass there, from the residuals which that one kept
 //	job       one request's reply, and its prompt from the last token, or from the first that it reads
+//
+// Jobs that make the same edits from position 0 on, as an ablation does, have a tree of their own, in
+// which those edits count as clean.
 type segment struct {
 	base     *segment
 	tokens   []int32 // of the sequence, from position 0
@@ -52,20 +55,29 @@ type promptGroup struct {
 	variants []*variant
 	// cleanTo is the first position that any variant injects.
 	cleanTo int
+	// opening has the pushes that all its tree makes.
+	opening []push
 }
 
 // A variant is the jobs of a promptGroup that inject those tokens alike.
 type variant struct {
-	pushes      []push
-	from, layer int // of the earliest push
+	pushes      []push // all that they make there, the opening ones too
+	from, layer int    // of the earliest of the others
 	jobs        []*job
 }
 
 // share gives each job a base.
 func share(jobs []*job) {
-	groups := groupByPrompt(jobs)
-	slices.SortFunc(groups, func(a, b *promptGroup) int { return slices.Compare(a.cleanTokens(), b.cleanTokens()) })
-	growStems(groups, nil, 0)
+	var rest []*job
+	for _, alike := range groupByOpening(jobs) {
+		opening := openingOf(alike[0])
+		if groups := groupByPrompt(alike, opening); savesWork(groups) {
+			plant(groups)
+		} else {
+			rest = append(rest, alike...)
+		}
+	}
+	plant(groupByPrompt(rest, nil))
 	for _, job := range jobs {
 		for s := &job.segment; s != nil; s = s.base {
 			s.waiting++
@@ -74,7 +86,49 @@ func share(jobs []*job) {
 	}
 }
 
-func groupByPrompt(jobs []*job) (groups []*promptGroup) {
+func plant(groups []*promptGroup) {
+	slices.SortFunc(groups, func(a, b *promptGroup) int { return slices.Compare(a.cleanTokens(), b.cleanTokens()) })
+	growStems(groups, nil, 0)
+}
+
+// openingOf gives the pushes that start at position 0, as they are before the job takes over.
+func openingOf(j *job) (opening []push) {
+	for _, p := range j.pushes {
+		if p.to >= j.from {
+			p.to = End
+		}
+		if p.from == 0 {
+			opening = append(opening, p)
+		}
+	}
+	return opening
+}
+
+func groupByOpening(jobs []*job) (all [][]*job) {
+	indexOf := map[string]int{}
+	for _, job := range jobs {
+		key := fmt.Sprint(openingOf(job))
+		if _, known := indexOf[key]; !known {
+			indexOf[key], all = len(all), append(all, nil)
+		}
+		all[indexOf[key]] = append(all[indexOf[key]], job)
+	}
+	return all
+}
+
+// savesWork weighs a tree of their own, which runs the opening tokens once through every block, against
+// joining the clean tree, which runs them for each variant through the blocks above the first push.
+func savesWork(groups []*promptGroup) bool {
+	opening, depth, variants := groups[0].opening, groups[0].variants[0].jobs[0].depth, 0
+	for _, g := range groups {
+		variants += len(g.variants)
+	}
+	return opening != nil && variants*(depth-1-slices.MinFunc(opening, byLayer).layer) > depth
+}
+
+func byLayer(a, b push) int { return a.layer - b.layer }
+
+func groupByPrompt(jobs []*job, opening []push) (groups []*promptGroup) {
 	type variantKey struct {
 		group  *promptGroup
 		pushes string
@@ -84,11 +138,11 @@ func groupByPrompt(jobs []*job) (groups []*promptGroup) {
 		tokens := job.tokens[:job.from]
 		group := byTokens[string(bytesOf(tokens))]
 		if group == nil {
-			group = &promptGroup{tokens: tokens, cleanTo: len(tokens)}
+			group = &promptGroup{tokens: tokens, cleanTo: len(tokens), opening: opening}
 			byTokens[string(bytesOf(tokens))] = group
 			groups = append(groups, group)
 		}
-		own := variantOf(job)
+		own := variantOf(job, opening != nil)
 		key := variantKey{group, fmt.Sprint(own.pushes)}
 		if byPushes[key] == nil {
 			byPushes[key] = own
@@ -100,12 +154,14 @@ func groupByPrompt(jobs []*job) (groups []*promptGroup) {
 	return groups
 }
 
-func variantOf(job *job) *variant {
+func variantOf(job *job, sharesOpening bool) *variant {
 	v := &variant{from: job.from, layer: job.depth}
 	for _, p := range job.pushes {
 		p.to = min(p.to, job.from)
 		if p.from < p.to {
 			v.pushes = append(v.pushes, p)
+		}
+		if p.from < p.to && (p.from > 0 || !sharesOpening) {
 			v.from, v.layer = min(v.from, p.from), min(v.layer, p.layer)
 		}
 	}
@@ -129,7 +185,7 @@ func growStems(groups []*promptGroup, base *segment, depth int) {
 		if alike == 1 {
 			groups[0].attach(base)
 		} else {
-			growStems(groups[:alike], base.extend(first[:common]), depth+1)
+			growStems(groups[:alike], base.extend(first[:common], groups[0].opening), depth+1)
 		}
 		groups = groups[alike:]
 	}
@@ -138,17 +194,16 @@ func growStems(groups []*promptGroup, base *segment, depth int) {
 func (g *promptGroup) attach(stem *segment) {
 	// A lone variant has no use for clean residuals past its first push.
 	joining := len(g.variants) > 1
-	clean := stem.extend(g.cleanTokens())
+	clean := stem.extend(g.cleanTokens(), g.opening)
 	if joining {
-		clean = stem.extend(g.tokens)
+		clean = stem.extend(g.tokens, g.opening)
 	}
 	for _, v := range g.variants {
 		base := clean
-		if len(v.pushes) > 0 {
+		if v.from < len(g.tokens) {
 			base = &segment{base: clean, tokens: g.tokens, from: v.from, to: len(g.tokens), pushes: v.pushes, entry: fromEmbedding}
 			if joining {
-				base.entry = v.layer
-				clean.kept[v.layer] = nil
+				base.join(v.layer, g.opening)
 			}
 		}
 		for _, job := range v.jobs {
@@ -157,12 +212,26 @@ func (g *promptGroup) attach(stem *segment) {
 	}
 }
 
+// join has a segment take its base's residuals at a layer. Those are kept after the opening pushes,
+// so it joins a layer earlier if its own must be made among some of them.
+func (s *segment) join(layer int, opening []push) {
+	if slices.ContainsFunc(opening, func(p push) bool { return p.layer == layer }) {
+		s.entry = layer - 1 // which at layer 0 is fromEmbedding
+	} else {
+		s.entry = layer
+	}
+	s.pushes = slices.DeleteFunc(s.pushes, func(p push) bool { return p.layer < layer })
+	if s.entry != fromEmbedding {
+		s.base.kept[s.entry] = nil
+	}
+}
+
 // extend returns a clean segment that ends where tokens do. A nil segment is the empty sequence.
-func (s *segment) extend(tokens []int32) *segment {
+func (s *segment) extend(tokens []int32, opening []push) *segment {
 	if len(tokens) == s.end() {
 		return s
 	}
-	return &segment{base: s, tokens: tokens, from: s.end(), to: len(tokens), entry: fromEmbedding, kept: map[int][]float32{}}
+	return &segment{base: s, tokens: tokens, from: s.end(), to: len(tokens), pushes: opening, entry: fromEmbedding, kept: map[int][]float32{}}
 }
 
 func (s *segment) end() int {
