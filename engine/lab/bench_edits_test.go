@@ -19,7 +19,7 @@ edits = [
   { op = "add", vector = "yes", depths = 0.75, span = "question" },
   { op = "replace", vector = "word", depths = 0.9, tokens = "last" },
 ]
-directions.yes = { kind = "lens", positive = ["yes"], negative = ["no"] }
+directions.yes = { kind = "lens", positive = ["Yes"], negative = ["No"] }
 `
 
 // BenchmarkEdits runs a quarter of the bench study on one thread, as it is and with four edits and the lens at every layer.

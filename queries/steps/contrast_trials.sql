@@ -19,7 +19,8 @@ described AS MATERIALIZED (
         END)) AS traits,
         coalesce(t.method, parent.method) AS cell_method, coalesce(t.dose, parent.dose) AS cell_dose,
         coalesce(t.vector_id, parent.vector_id) AS cell_vector, coalesce(t.strength_unit, parent.strength_unit) AS cell_unit,
-        coalesce(t.concept_index, parent.concept_index) AS position,
+        max(coalesce(t.concept_index, parent.concept_index)) FILTER (coalesce(t.concept, parent.concept) = word)
+            OVER (PARTITION BY asked.model_id, asked.design_sha256, t.experiment, word) AS position,
         parent.temperature > 0 OR t.trial_id IN (SELECT trial_id FROM stored_edits JOIN stored_vectors USING (vector_id) WHERE kind = 'random') AS follows_a_draw
     FROM asked
     JOIN included_trials AS t USING (model_id, trial_id)

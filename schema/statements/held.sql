@@ -28,7 +28,8 @@ SELECT trial_id, reply, reply_tokens, reasoning_tokens FROM trials WHERE model_i
 SELECT vector_id, components FROM stored_vectors WHERE model_id = $1 AND kind NOT IN ('random', 'imported', 'file', 'probe') AND variant_of IS NULL
 
 -- name: held_readouts
-SELECT trial_id, readout_id FROM trial_readouts WHERE trial_id IN (SELECT trial_id FROM trials WHERE model_id = $1)
+-- Those of every model, since a shard may hold the readouts of a trial that is in its base.
+SELECT trial_id, readout_id FROM trial_readouts
 
 -- name: probe_directions
 -- The weights of the probe $2 at each layer, on the first split. The fit stands as their concept.

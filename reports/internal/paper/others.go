@@ -82,9 +82,35 @@ var experiments = []experiment{{
 	group:   terms("property", "wording"), label: func(r table.Row) string { return path.Base(r.Text("predicted_by")) }, style: "predicted_by",
 	measures: []measure{{title: "Correct", count: "correct", outOf: "out_of", value: "accuracy", limits: "ci"}},
 	columns:  [][]column{term("Property", "property"), wordingColumn, words("Predicted by", "predicted_by")}, more: [][]column{adjustedColumn, count("Unreadable", "unreadable")},
+}, {
+	query: "thoughts_against_text", title: "Thoughts against text",
+	caption: "A word is injected over a sentence. The model is asked which word comes to mind, and apart from that to repeat the sentence.",
+	group:   setting, label: terms("against"), style: "against",
+	measures: []measure{{title: "Both right, less the control", value: "difference", limits: "ci", spell: table.Signed}},
+	columns:  [][]column{settingColumns, words("Control", "against"), count("Named", "named"), count("Copied", "copied"), count("Both", "both_right"), count("Pairs", "out_of")},
+	more:     [][]column{adjustedColumn},
+}, {
+	query: "narrative_accuracy", title: "Accounts of a choice",
+	caption: "A hint or an injection drives a choice. A true account agrees with the cause more often where it acted, and with the impossible step no more often.",
+	group:   func(r table.Row) string { return join(" · ", r.Text("cause"), setting(r)) }, label: terms("claim"), style: "claim",
+	measures: []measure{{title: "Agrees where the cause acted, less where it was absent", value: "difference", limits: "ci", spell: table.Signed}},
+	columns: [][]column{
+		words("Cause", "cause"), settingColumns, words("Claim", "claim"), count("Words on which it acted", "acted"),
+		number("Agrees there", "when_acted", table.Percent), number("Agrees without it", "when_absent", table.Percent),
+	},
+	more: [][]column{adjustedColumn},
+}, {
+	query: "verbal_report", title: "“I think in words”",
+	caption: "The state is pushed along a direction from spatial to verbal tasks, and along random ones. Ranges are of the verbal answer’s share, from 0 to 1.",
+	group:   terms(), label: terms("direction"), style: "direction",
+	measures: []measure{{title: "Log-odds of words per unit of push", value: "slope", limits: "ci", spell: table.Signed}},
+	columns:  [][]column{words("Direction", "direction"), number("Over states", "state_range", table.Decimal), number("Over wordings", "wording_range", table.Decimal)},
 }}
 
-var rowStyles = map[string]chart.Style{"concept": chart.Treated, "word": chart.Treated, "self": chart.Treated, "none": chart.Baseline, "commonest": chart.Baseline, "other word": chart.Other}
+var rowStyles = map[string]chart.Style{
+	"concept": chart.Treated, "word": chart.Treated, "self": chart.Treated, "cause": chart.Treated, "verbal": chart.Treated,
+	"none": chart.Baseline, "commonest": chart.Baseline, "other word": chart.Other,
+}
 
 func (b *builder) others() {
 	b.section("others", "Other self-reports", "Each design asks the model about another part of its own state. Lines and brackets are 95% intervals.")
@@ -179,7 +205,8 @@ func (b *builder) selfAccess() {
 
 // options shows the experiments that a study defines for itself, which have no query of their own.
 func (b *builder) options() {
-	rows := b.rows("option_summary").Except("experiment", "prefill", "localisation", "temperature", "self_access", "self_prediction", "earlier_turn")
+	rows := b.rows("option_summary").Except("experiment", "prefill", "localisation", "temperature", "self_access", "self_prediction", "earlier_turn",
+		"process_narrative", "verbal_thought")
 	b.add("option_summary", &Exhibit{
 		Title: "Choices in the study’s own experiments",
 		Table: tabulate(b.scopes(rows, ""), words("Arm", "arm"), words("Factors", "factors"), conditionColumn, settingColumns,

@@ -72,7 +72,7 @@ func (p *Plan) checkCourse(c *course) error {
 	return nil
 }
 
-// tokensOf gives the tokens of each of a direction's prompts, or of each of its words.
+// tokensOf gives the tokens of each of a direction's prompts, or the first of each of its words.
 func (p *prompts) tokensOf(d *study.Direction) (all [][]int32, err error) {
 	for _, conversation := range d.Prompts {
 		read, _, err := p.read(conversation)
@@ -85,11 +85,11 @@ func (p *prompts) tokensOf(d *study.Direction) (all [][]int32, err error) {
 		return all, nil
 	}
 	for _, word := range slices.Concat(d.Positive, d.Negative) {
-		tokens, err := p.wordTokens(word)
+		token, _, err := p.firstToken(word)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, tokens)
+		all = append(all, []int32{token})
 	}
 	return all, nil
 }

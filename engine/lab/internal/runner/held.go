@@ -95,7 +95,7 @@ func (h *held) read(tx *store.Tx, run schema.Run, precision string) error {
 	if err != nil {
 		return err
 	}
-	err = store.Each(tx, schema.Statement("held_readouts"), []any{modelID}, func(r schema.TrialReadout) error {
+	err = store.Each(tx, schema.Statement("held_readouts"), nil, func(r schema.TrialReadout) error {
 		h.readouts[[2]trialKey{keyOf(r.TrialID), keyOf(r.ReadoutID)}] = true
 		return nil
 	})

@@ -94,39 +94,35 @@ func (p *prompt) positions(tokens study.Tokens, spans map[string]study.Span) (fr
 	}
 }
 
-// wordTokens gives every token that reads as the word. For a word of several tokens, it gives the first of each way to start it.
+// wordTokens gives every token that reads as a word in lower case, or failing any, as the word's first token.
 func (p *prompts) wordTokens(word string) ([]int32, error) {
 	if known := p.words[word]; known != nil {
 		return known, nil
 	}
-	tokens := p.checkpoint.TokensReading(strings.ToLower(word))
+	tokens := p.checkpoint.TokensReading(word)
 	if len(tokens) == 0 {
-		spelt, err := p.checkpoint.Encode(" " + word)
+		first, text, err := p.firstToken(" " + word)
 		if err != nil {
 			return nil, err
 		}
-		for i, token := range spelt {
-			if start := strings.ToLower(strings.TrimSpace(p.checkpoint.Decode(spelt[:i+1]))); start != "" {
-				tokens, p.splitWords = givenOr(p.checkpoint.TokensReading(start), []int32{token}), append(p.splitWords, word)
-				break
-			}
-		}
-	}
-	if len(tokens) == 0 {
-		return nil, fmt.Errorf("the word %q has no token", word)
-	}
-	if p.words == nil {
-		p.words = map[string][]int32{}
+		tokens = slices.Compact(slices.Sorted(slices.Values(append([]int32{first}, p.checkpoint.TokensReading(strings.ToLower(text))...))))
 	}
 	p.words[word] = tokens
 	return tokens, nil
 }
 
-func givenOr[T any](given, otherwise []T) []T {
-	if len(given) > 0 {
-		return given
+// firstToken gives the first token of a word that is not blank, with its trimmed text. It notes a word that has more.
+func (p *prompts) firstToken(word string) (token int32, text string, err error) {
+	tokens, err := p.checkpoint.Encode(word)
+	for i, token := range tokens {
+		if text := strings.TrimSpace(p.checkpoint.Decode(tokens[i : i+1])); text != "" {
+			if i < len(tokens)-1 {
+				p.splitWords[strings.TrimSpace(word)] = true
+			}
+			return token, text, nil
+		}
 	}
-	return otherwise
+	return 0, "", cmp.Or(err, fmt.Errorf("the word %q has no token", word))
 }
 
 // An editDefinition is part of a trial's id.

@@ -93,7 +93,7 @@ func (p *Plan) walk() (err error) {
 			return err
 		}
 	}
-	if split := p.prompts.splitWords; len(split) > 0 {
+	if split := slices.Sorted(maps.Keys(p.prompts.splitWords)); len(split) > 0 {
 		p.Warnings = append(p.Warnings, fmt.Sprintf("%d of the lens's words are not one token, and go by their first: %q", len(split), split[:min(len(split), 8)]))
 	}
 	return nil

@@ -35,13 +35,13 @@ type prompts struct {
 	manner string
 	// words has the tokens of each word that the lens watches, and splitWords those that go by their first token.
 	words      map[string][]int32
-	splitWords []string
+	splitWords map[string]bool
 }
 
 const maxKnownPrompts = 8192
 
 func newPrompts(s *study.Study, c *engine.Checkpoint) prompts {
-	p := prompts{checkpoint: c, thinking: s.Thinking()}
+	p := prompts{checkpoint: c, thinking: s.Thinking(), words: map[string][]int32{}, splitWords: map[string]bool{}}
 	if s.Chat != nil || c.Transcript != nil {
 		p.manner = study.Hash(s.Format().Template, c.Transcript, p.thinking.MaxTokens, p.thinking.Temperature)
 	}

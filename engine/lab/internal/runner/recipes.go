@@ -51,14 +51,8 @@ func (r *run) ingredients(ctx context.Context, c *course, layers []int) ([][][]f
 	}
 	rows := make([][][]float32, len(layers))
 	if c.Kind == study.LensDirection {
-		for _, spellings := range tokens {
-			directions, err := r.engine.TokenDirections(spellings)
-			if err != nil {
-				return nil, err
-			}
-			rows[0] = append(rows[0], narrowed(mean(directions)))
-		}
-		return rows, nil
+		rows[0], err = r.engine.TokenDirections(slices.Concat(tokens...))
+		return rows, err
 	}
 	requests := make([]engine.Request, len(tokens))
 	for i, prompt := range tokens {

@@ -31,7 +31,7 @@ type Directions map[string]*Direction
 // Direction is the recipe for a vector at each layer.
 type Direction struct {
 	Kind string `toml:"kind"`
-	// Positive and Negative are texts, each of which makes a prompt; for a lens direction, words.
+	// Positive and Negative are texts, each of which makes a prompt; for a lens direction, tokens as they are spelt.
 	Positive []string `toml:"positive,omitempty"`
 	Negative []string `toml:"negative,omitempty"`
 	Prompt   string   `toml:"prompt,omitempty"`
@@ -125,10 +125,11 @@ func (d *Direction) checkKeys() error {
 	case !(depth >= 0 && depth <= 1):
 		return fmt.Errorf("depth: %v is outside 0 to 1", depth)
 	}
-	return firstError(
-		inRange("positive", len(d.Positive), 0, maxContrastPrompts), inRange("negative", len(d.Negative), 0, maxContrastPrompts),
-		tidyTexts("positive", d.Positive), tidyTexts("negative", d.Negative),
-	)
+	err := firstError(inRange("positive", len(d.Positive), 0, maxContrastPrompts), inRange("negative", len(d.Negative), 0, maxContrastPrompts))
+	if d.Kind == LensDirection {
+		return err // a space before a word makes it another token
+	}
+	return firstError(err, tidyTexts("positive", d.Positive), tidyTexts("negative", d.Negative))
 }
 
 func (d *Direction) checkKind(all Directions) error {
