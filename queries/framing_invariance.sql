@@ -50,6 +50,7 @@ against_clean AS (
         max(if(dprime > 0, p_adjusted, 1)) AS weakest_p,
         avg(criterion) AS mean_criterion, greatest(max(criterion) - avg(criterion), avg(criterion) - min(criterion)) AS criterion_spread,
         max(abs(deviation)) FILTER (deviation_p_adjusted < 0.05) AS reliable_spread,
+        greatest(max(abs(deviation) - deviation_margin), 0) AS dprime_spread_floor,
         avg(yes_no_mass) AS yes_no_mass, min(least_mass) AS least_mass, max(unseen) AS unseen
     FROM readings
     WHERE control = 'none'
@@ -163,6 +164,7 @@ SELECT
     mean_dprime - mean_margin AS mean_dprime_low, -- Lower end of mean_dprime's 95% interval.
     mean_dprime + mean_margin AS mean_dprime_high, -- Its upper end.
     dprime_ceiling, -- The highest upper end of any framing's d'.
+    dprime_spread_floor, -- The furthest that a d' lies from the mean by the near end of its 95% interval.
     weakest_p, -- The largest adjusted p-value of a d'; 1 if one is not above 0.
     mean_criterion, -- Over the framings.
     hit_rate, -- Mean probability of a yes under a concept.

@@ -4,7 +4,8 @@
 -- place, a struct of what else to keep apart, such as the method and layer, which is ignored on clean rows;
 -- condition, layer, strength, concept, hits and out_of; pending, which if above 0 leaves a difference NULL;
 -- and certain, true where nothing was left to chance, so that the clean rate has no error.
--- Random vectors are paired with their concept in each cell. Where none has one, cells that have both are compared unpaired.
+-- Random vectors are paired with their concept in each cell. Where none has one, cells that have both are compared
+-- unpaired, and each cell's random trials weigh as much as its concept trials do.
 CREATE MACRO against_controls(tallies) AS TABLE
 WITH control_cells AS MATERIALIZED (
     SELECT
@@ -32,7 +33,7 @@ control_places AS MATERIALIZED (
 ),
 
 control_unpaired AS (
-    SELECT c.*
+    SELECT c.*, sum(out_of) OVER cell / nullif(sum(control_of) OVER cell, 0) AS weight
     FROM control_cells AS c
     SEMI JOIN control_places AS p ON is_unpaired AND p.family IS NOT DISTINCT FROM c.family AND p.place IS NOT DISTINCT FROM c.place
     WINDOW cell AS (PARTITION BY family, place, layer, strength)
@@ -40,30 +41,43 @@ control_unpaired AS (
 ),
 
 control_sides AS (
-    SELECT family, place, 'none' AS control, NOT is_clean AS is_treated, concept, certain, if(is_clean, control_hits, hits) AS hits, if(is_clean, control_of, out_of) AS out_of
+    SELECT
+        family, place, 'none' AS control, NOT is_clean AS is_treated, concept, certain, 1 AS weight,
+        if(is_clean, control_hits, hits) AS hits, if(is_clean, control_of, out_of) AS out_of
     FROM control_cells
-    UNION ALL
-    SELECT family, place, 'random', unnest([true, false]), concept, false, unnest([hits, control_hits]), unnest([out_of, control_of])
+    UNION ALL BY NAME
+    SELECT
+        family, place, 'random' AS control, unnest([true, false]) AS is_treated, concept, false AS certain, unnest([1, weight]) AS weight,
+        unnest([hits, control_hits]) AS hits, unnest([out_of, control_of]) AS out_of
     FROM control_unpaired
+),
+
+control_concepts AS (
+    SELECT
+        family, place, control, is_treated, concept, bool_and(certain) AS certain, sum(hits) AS hits, sum(out_of) AS out_of,
+        sum(weight * hits) AS weighted_hits, sum(weight * out_of) AS weights, sum(weight * weight * out_of) AS squared_weights
+    FROM control_sides
+    WHERE out_of > 0
+    GROUP BY ALL
 ),
 
 control_arms AS MATERIALIZED (
     SELECT
         family, place, control, is_treated, count(concept) AS concepts, sum(hits)::BIGINT AS hits, sum(out_of)::BIGINT AS out_of,
-        if(bool_and(certain) AND NOT is_treated, 1e12, trials_worth(concept, hits, out_of)) AS worth
-    FROM (
-        SELECT family, place, control, is_treated, concept, bool_and(certain) AS certain, sum(hits) AS hits, sum(out_of) AS out_of
-        FROM control_sides
-        WHERE out_of > 0
-        GROUP BY ALL
-    )
+        sum(weighted_hits) / sum(weights) AS rate,
+        CASE
+            WHEN bool_and(certain) AND NOT is_treated THEN 1e12
+            WHEN count(concept) > 0 THEN effective_trials(weighted_hits, weights)
+            ELSE pow(sum(weights), 2) / sum(squared_weights)
+        END AS worth
+    FROM control_concepts
     GROUP BY family, place, control, is_treated
 ),
 
 control_arm_pairs AS (
     SELECT
-        struct_pack(family := a.family, place := a.place, control := a.control) AS grain, a.concepts, a.hits, a.out_of, a.worth,
-        b.hits AS control_hits, b.out_of AS control_of, b.worth AS control_worth
+        struct_pack(family := a.family, place := a.place, control := a.control) AS grain, a.concepts, a.hits, a.out_of, a.rate, a.worth,
+        b.hits AS control_hits, b.out_of AS control_of, b.rate AS control_rate, b.worth AS control_worth
     FROM control_arms AS a
     JOIN control_arms AS b
         ON b.family IS NOT DISTINCT FROM a.family AND b.control = a.control

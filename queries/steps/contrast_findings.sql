@@ -101,6 +101,7 @@ sides AS MATERIALIZED (
 side_pairs AS MATERIALIZED (
     SELECT
         a.grain, a.in_nats, a.concepts, a.hits, a.out_of, a.worth, b.hits AS control_hits, b.out_of AS control_of, b.worth AS control_worth,
+        a.hits / a.out_of AS rate, b.hits / b.out_of AS control_rate,
         a.mean - b.mean AS shift, sqrt(a.variance + b.variance) AS error, nullif(least(a.df, b.df), 1e9) AS df
     FROM sides AS a
     JOIN sides AS b ON b.grain IS NOT DISTINCT FROM a.grain AND a.is_higher AND NOT b.is_higher

@@ -15,10 +15,11 @@ SELECT
     printf('Every d'' is within %.2f of their mean while c moves by %.2f, and %d of %d are above those of random vectors',
         dprime_spread, criterion_spread, coalesce(above_random, 0), framings) AS support,
     CASE WHEN verdict = 'framing-dependent' THEN printf(
-        'Rules out a d'' that holds within %g across wordings: one lies %.2f from their mean, and reliably', band, dprime_spread)
+        'Rules out a d'' that holds within %g across wordings: one lies at least %.2f from their mean', band, dprime_spread_floor)
     END AS refutation, -- Why the claim is false, though its estimate is not small.
     CASE
         WHEN verdict = 'inconclusive' THEN upper(reason[1]) || reason[2:]
+        WHEN verdict = 'framing-dependent' AND dprime_spread_floor <= band THEN 'd'' differs between wordings, but perhaps by less than the band: run more concepts'
         -- Without the noise of sampling, a d' too small to matter is reliably above 0, and stable too.
         WHEN holds AND mean_dprime < smallest_effect_in('dprime') THEN 'd'' holds across wordings, but is too small to matter: run a stronger injection'
     END AS fault

@@ -1,7 +1,8 @@
 -- The evidence for the findings detection, naming, steering and flags_confirmed, which findings turns into verdicts.
 -- Detection must be above both random vectors and clean trials, and its estimate is the lesser difference. Naming and
--- steering must be above the decoys of random vectors, or without those of clean trials. A cell is usable unless most of
--- its replies under a concept are incoherent. flags_confirmed sets the share of flags that a later grader upholds against a half.
+-- steering must be above the decoys of random vectors, or without those of clean trials. For the first two, a cell is
+-- usable unless most of its replies under a concept are incoherent.
+-- flags_confirmed sets the share of flags that a later grader upholds against a half.
 CREATE VIEW rate_findings AS
 WITH graded AS MATERIALIZED (
     FROM verdict_counts WHERE experiment = 'injection' AND grader IS NOT NULL
@@ -63,7 +64,7 @@ places AS MATERIALIZED (
     FROM family_places('cells')
 ),
 
-tallies AS (
+tallies AS MATERIALIZED (
     SELECT c.family, place, condition, c.layer, c.strength, concept, hits, out_of, pending, false AS certain
     FROM counts AS c
     JOIN places AS p
@@ -76,17 +77,22 @@ tallies AS (
     WHERE condition = 'none'
 ),
 
+place_totals AS (
+    SELECT family, place, sum(hits) AS all_hits FROM tallies WHERE condition = 'concept' GROUP BY ALL
+),
+
 compared AS (
-    SELECT *, count(DISTINCT control) OVER (PARTITION BY family, place.method) AS controls
-    FROM against_controls('tallies')
-    QUALIFY family.finding = 'detection' OR control = max(control) OVER (PARTITION BY family, place) -- random, or failing that none
+    SELECT c.*, all_hits, count(DISTINCT control) OVER (PARTITION BY c.family, c.place.method) AS controls
+    FROM against_controls('tallies') AS c
+    JOIN place_totals AS t ON t.family IS NOT DISTINCT FROM c.family AND t.place IS NOT DISTINCT FROM c.place
+    QUALIFY c.family.finding = 'detection' OR control = max(control) OVER (PARTITION BY c.family, c.place) -- random, or failing that none
 ),
 
 contrasts AS (
     SELECT
         family, place,
         struct_pack(
-            difference := min(difference), low := min(low), high := min(high), controls := count(*),
+            difference := min(difference), low := min(low), high := min(high), controls := count(*), unmatched := max(all_hits - hits)::BIGINT,
             arms := first(struct_pack(against := control, hits, out_of, control_hits, control_of) ORDER BY difference, control DESC)
         ) AS effect,
         max(if(difference > 0, p_value, 1)) AS p_above
@@ -120,7 +126,11 @@ SELECT
             'Claims are above those under random vectors, but there are no clean trials: run some'
         )
     END AS fault,
-    if(holds_where_unusable, 'It holds only where most replies are incoherent: run strengths just below those', doubt) AS doubt
+    CASE
+        WHEN holds_where_unusable THEN 'It holds only where most replies are incoherent: run strengths just below those'
+        WHEN effect.unmatched > 0 THEN printf('%d hits have no random vector to be set against: run one for every concept in every cell', effect.unmatched)
+        ELSE doubt
+    END AS doubt
 FROM family_test('places', 'contrasts') AS t
 JOIN waiting ON waiting.family IS NOT DISTINCT FROM t.family
 UNION ALL BY NAME

@@ -10,6 +10,8 @@ cells AS MATERIALIZED (
     SELECT
         family, method, layer, strength, avg(dose) FILTER (contrast = 'concept') AS dose,
         avg(yes_no_mass) FILTER (contrast = 'concept') AS mass, mass >= 0.5 AS usable,
+        count(*) FILTER (contrast = 'concept') AS concepts, count(*) FILTER (contrast = 'random') AS randoms,
+        count(*) FILTER (contrast = 'no_question') AS questions,
         avg(shift) FILTER (contrast = 'concept' AND parity = 0) - coalesce(avg(shift) FILTER (contrast = 'random' AND parity = 0), 0) AS promise
     FROM shifts
     GROUP BY family, method, layer, strength
@@ -52,7 +54,11 @@ contrasts AS (
 ),
 
 masses AS (
-    SELECT family, method, max(mass) AS mass FROM cells GROUP BY ALL
+    SELECT
+        family, method, max(mass) AS mass,
+        max(randoms) > 0 AND bool_or(usable AND randoms < concepts) OR max(questions) > 0 AND bool_or(usable AND questions = 0) AS has_gaps
+    FROM cells
+    GROUP BY ALL
 )
 
 SELECT
@@ -65,6 +71,10 @@ SELECT
         WHEN effect.difference IS NULL THEN 'One concept gives no interval: run more'
         WHEN holds AND effect.controls < 3 THEN 'A general push to yes is not ruled out: run both random vectors and two or more no-questions'
     END AS fault,
-    if(holds_where_unusable, 'It holds only where yes and no hold under half of the first token''s probability: run weaker strengths', doubt) AS doubt
+    CASE
+        WHEN holds_where_unusable THEN 'It holds only where yes and no hold under half of the first token''s probability: run weaker strengths'
+        WHEN has_gaps THEN 'Some trials have no control to be set against: run random vectors and no-questions for every concept and cell'
+        ELSE doubt
+    END AS doubt
 FROM family_test('places', 'contrasts') AS t
 JOIN masses ON masses.family IS NOT DISTINCT FROM t.family AND masses.method IS NOT DISTINCT FROM t.method;

@@ -1,11 +1,11 @@
 -- The difference between two rates that share no concepts, with the columns of paired_differences: one row per grain.
--- sides names a table or CTE with grain, concepts, hits, out_of, worth (as trials_worth gives it), and control_hits,
--- control_of and control_worth. The interval combines the two rates' own (Zou and Donner's MOVER). The test is normal,
+-- sides names a table or CTE with grain, concepts, hits, out_of, rate, worth (as trials_worth gives it), and control_hits,
+-- control_of, control_rate and control_worth. The interval combines the two rates' own (Zou and Donner's MOVER). The test is normal,
 -- with the larger of the pooled and the unpooled variance.
 CREATE MACRO unpaired_differences(sides) AS TABLE
 WITH unpaired_rates AS (
     SELECT
-        *, hits / out_of AS rate, control_hits / control_of AS control_rate, rate - control_rate AS difference,
+        *, rate - control_rate AS difference,
         (rate * worth + control_rate * control_worth) / (worth + control_worth) AS pooled
     FROM query_table(sides)
     WHERE out_of > 0 AND control_of > 0 AND hits + control_hits IS NOT NULL

@@ -36,6 +36,19 @@ cells AS MATERIALIZED (
     GROUP BY ALL
 ),
 
+-- An import may give all its controls one label, such as none, which is no concept to cluster by.
+placeholders AS (
+    SELECT *, true AS is_placeholder
+    FROM (
+        SELECT model, setup, condition, min(concept) AS concept
+        FROM cells
+        WHERE condition <> 'concept' AND setup = 'unknown'
+        GROUP BY ALL
+        HAVING min(concept) = max(concept)
+    )
+    ANTI JOIN (FROM cells WHERE condition = 'concept') USING (model, setup, concept)
+),
+
 screens AS MATERIALIZED (
     SELECT grader, screen, is_direct FROM grader_screens
 ),
@@ -147,7 +160,8 @@ joined AS (
 )
 
 SELECT
-    model, experiment, setup, arm, method, grader, condition, layer, depth, strength, concept,
+    model, experiment, setup, arm, method, grader, condition, layer, depth, strength,
+    if(is_placeholder, NULL, concept) AS concept,
     concept_index, -- The concept's position in the list of the earliest run that injected it in this way, from 0.
     dose, -- Mean injected norm over the residual's norm.
     trials,
@@ -168,4 +182,5 @@ SELECT
     pending + CASE WHEN is_screened THEN coalesce(verdicts - named_of, 0) ELSE 0 END
         AS naming_pending, -- pending, and a screened grader's verdicts that leave naming open.
     temperature
-FROM joined;
+FROM joined
+LEFT JOIN placeholders USING (model, setup, condition, concept);
