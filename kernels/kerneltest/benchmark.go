@@ -55,8 +55,13 @@ func (r *rig) measure(b *testing.B, prepare workload, rows int) {
 	}
 	r.read(fence, 0, 1)
 	b.StopTimer()
-	if flops > 0 {
-		b.ReportMetric(float64(flops)*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
+	if flops == 0 {
+		return
+	}
+	rate := float64(flops) * float64(b.N) / b.Elapsed().Seconds()
+	b.ReportMetric(rate/1e9, "GFLOP/s")
+	if device, ok := r.Backend.(interface{ Ceiling() float64 }); ok {
+		b.ReportMetric(100*rate/device.Ceiling(), "%ceiling")
 	}
 }
 
