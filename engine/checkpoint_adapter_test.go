@@ -4,6 +4,7 @@ import (
 	"io"
 	"maps"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -67,6 +68,19 @@ func TestAdapterRunsOnTheBaseThatItNames(t *testing.T) {
 	d.files["tokenizer_config.json"] = jsonObject{"chat_template": "{% for m in messages %}[{{ m.content }}]{% endfor %}"}
 	own, _ := openFetched(t, d.save())
 	wantSame(t, "a prompt in the adapter's own template", chatOf(t, own, "", Message{"user", "Hi"}).Text, "[Hi]")
+}
+
+func TestAdapterAndItsBaseComeByHubName(t *testing.T) {
+	cache, commit := t.TempDir(), strings.Repeat("a", 40)
+	t.Setenv("HF_HUB_CACHE", cache)
+	t.Setenv("HF_HUB_OFFLINE", "1")
+	adapter := adaptedDraft(t).apart("lab/base")
+	adapter.files[adapterConfigFile]["revision"] = commit
+	adapter.saveIn(filepath.Join(cache, "models--lab--tuned", "snapshots", commit))
+	smallDraft(t, "tiny-qwen3").saveIn(filepath.Join(cache, "models--lab--base", "snapshots", commit))
+	c, got := openFetched(t, "lab/tuned@"+commit)
+	_, want := openFetched(t, adaptedDraft(t).save())
+	wantSame(t, "the model", []string{c.Name, c.Base, got}, []string{"lab/tuned", "lab/base@" + commit, want})
 }
 
 func TestAdapterIDCoversBothParts(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -79,6 +80,10 @@ func (c *client) insist(ctx context.Context, revision, name string) (remoteFile,
 		file, err := c.describe(ctx, revision, name)
 		if err == nil {
 			return file, nil
+		}
+		// With no network at all, the user should hear so soon.
+		if _, unreachable := errors.AsType[*net.OpError](err); unreachable && tries > 1 {
+			return file, err
 		}
 		if err := beforeRetry(ctx, err, tries); err != nil {
 			return file, err
