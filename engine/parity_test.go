@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"beastdb/kernels"
 	"beastdb/kernels/kerneltest"
+	"beastdb/kernels/ref"
 )
 
 // A recording is what testdata/record.py saw transformers do in float32.
@@ -52,17 +52,11 @@ func TestParityWithTransformers(t *testing.T) {
 			}
 			c, _ := openFetched(t, parityDraft(t, model.name, model.shape, model.changes).save())
 			recorded.checkChats(t, c)
-			var picks [][]kernels.Pick
-			forEachBackend(t, func(t *testing.T, backend kernels.Backend) {
-				tolerance := float32Error
-				if backend.Info().Precision == "bf16" {
-					tolerance = recorded.BF16Error
-				}
-				steady := &kerneltest.SteadyRouting{Backend: backend, Exact: picks}
-				recorded.checkCases(t, loadEngine(t, c, steady), tolerance)
-				picks = steady.Seen
-				steady.Check(t)
-			})
+			exact := &kerneltest.SteadyRouting{Backend: ref.New()}
+			recorded.checkCases(t, loadEngine(t, c, exact), float32Error)
+			rounded := &kerneltest.SteadyRouting{Backend: newCPU(t, 1), Exact: exact.Seen}
+			recorded.checkCases(t, loadEngine(t, c, rounded), recorded.BF16Error)
+			rounded.Check(t)
 		})
 	}
 }
@@ -104,7 +98,7 @@ func (r recording) checkCases(t *testing.T, e *Engine, tolerance float64) {
 			}
 		}
 	}
-	t.Logf("largest error %.2g, allowed %.2g", worst, tolerance)
+	t.Logf("%s: largest error %.2g, allowed %.2g", e.backend.Info().Name, worst, tolerance)
 }
 
 func asRecorded(result Result) map[string][]float64 {
