@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-var recording = flag.String("recording", "testdata/rendered.jsonl", "what testdata/record.py wrote")
+var recording = flag.String("recording", "testdata/rendered.jsonl", "what testdata/render.py wrote")
 
 func render(source string, turns []Turn, thinking bool) (string, error) {
 	template, err := NewTemplate(AsJinjaReads(source), map[string]string{"bos_token": "<s>", "eos_token": "</s>"})

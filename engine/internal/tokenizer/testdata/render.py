@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Record how transformers renders generated templates, and any given ones, for template_test.go.
 
-    record.py COUNT [TEMPLATE.jinja ...] > rendered.jsonl
+    render.py COUNT [TEMPLATE.jinja ...] > rendered.jsonl
 
 Needs transformers and jinja2. rendered.jsonl holds the first 600. To try more, or published ones, write another file
 and run `go test -run Jinja -recording FILE`.
@@ -90,7 +90,7 @@ def record(name: str, template: str, conversation: int, thinking: bool) -> dict[
             messages=[{"role": role, "content": content} for role, content in CONVERSATIONS[conversation]],
             tools=None, documents=None, add_generation_prompt=True, enable_thinking=thinking, bos_token="<s>", eos_token="</s>",
             date_string="26 Jul 2024", strftime_now=datetime(2024, 7, 26).strftime)
-    except Exception:  # Whatever a template raises.
+    except Exception:  # noqa: BLE001 (a template can raise anything)
         return case
     # A text that holds a memory address is never the same twice.
     return case if " object at 0x" in text else case | {"text": text}
