@@ -54,7 +54,7 @@ func (c *Checkpoint) openText(ctx context.Context, format Format) error {
 	if label := strings.TrimSpace(between); turnEnd == "" && label != "" && (c.Transcript != nil || format.Template != "") {
 		// A model that was not tuned on this format goes on to write the next turn itself.
 		c.Until = label
-		if strings.Contains(between[:strings.Index(between, label)], "\n") {
+		if space, _, _ := strings.Cut(between, label); strings.Contains(space, "\n") {
 			c.Until = "\n" + label
 		}
 	}
