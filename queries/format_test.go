@@ -17,7 +17,7 @@ import (
 
 // A published file must stay readable, and NAME@VERSION must keep giving its numbers whatever becomes of the views.
 func TestEveryFormatGivesTheNumbersThatItGave(t *testing.T) {
-	for format := 1; format < len(schema.Migrations()); format++ {
+	for format := 1; format <= len(schema.Migrations()); format++ {
 		fixture := fmt.Sprintf("testdata/formats/%d", format)
 		unzipped, err := gzip.NewReader(strings.NewReader(readFile(t, fixture+".duckdb.gz")))
 		must(t, err)
