@@ -90,11 +90,12 @@ func load(schemaFiles, queryFiles fs.FS) (r release) {
 	expanded := selfContained(macros)
 	for _, s := range slices.Concat(macros, schema.Scripts(schemaFiles, "views"), steps) {
 		d := Definition{Name: s.Name, Kind: View, Text: s.SQL, SHA256: digest(s.SQL, nil), Create: cmp.Or(expanded[s.Name], s.SQL), Comments: s.Comments()}
-		if expanded[s.Name] != "" {
+		switch {
+		case expanded[s.Name] != "":
 			d.Kind = Macro
-		} else if strings.Contains(s.SQL, "\nCREATE MACRO ") {
+		case strings.Contains(s.SQL, "\nCREATE MACRO "):
 			d.Kind = TableMacro
-		} else if slices.Contains(steps, s) {
+		case slices.Contains(steps, s):
 			d.Kind = Step
 		}
 		all = append(all, d)

@@ -137,7 +137,8 @@ func ParseConfig(data []byte) (c Config, description string, err error) {
 	}
 	description = fmt.Sprintln(c.Family, c.Layers, c.Width, c.FeedForward, c.Heads, c.KVHeads, c.HeadSize, c.Vocabulary,
 		c.Epsilon, activation, c.AttentionScale, c.AttentionSoftCap, c.LogitSoftCap, c.Windows, c.Tied, rotary)
-	if c.Mixture = f.mixture(); c.Mixture.Layers != nil {
+	c.Mixture = f.mixture()
+	if c.Mixture.Layers != nil {
 		m := c.Mixture
 		description += fmt.Sprintln("experts", m.Layers, m.Experts, m.PerToken, m.FeedForward, m.Renormalise)
 	}
