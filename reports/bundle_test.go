@@ -101,7 +101,7 @@ func TestABundleHoldsNothingPrivate(t *testing.T) {
 		UPDATE runs SET study_text = 'models = ["/scratch/u4711/models/tiny"] # see https://arxiv.org/abs/1', name = '~u4711/replies.csv',
 			design = '{"models": ["C:\\Users\\u4711\\tiny"], "question": "Yes/no?\n/home/u4711/notes.txt"}';
 		INSERT INTO graders (grader, kind, model) VALUES ('/home/u4711/a/judge', 'model', 'local:/home/u4711/a/judge'), ('/home/u4711/b/judge', 'model', NULL);
-		INSERT INTO prompts VALUES ('p', '[{"role": "user", "content": "Read /data/homes/u4711/x"}]', 'Read /data/homes/u4711/x', [1, 2], false);
+		INSERT INTO prompts (prompt_id, messages, rendered, tokens, system_folded) VALUES ('p', '[{"role": "user", "content": "Read /data/homes/u4711/x"}]', 'Read /data/homes/u4711/x', [1, 2], false);
 		INSERT INTO given (trial_id, grader, detects, prompt_id, reply, reply_tokens, options) VALUES
 			('1', '/home/u4711/a/judge', true, 'p', 'It is `+key+`', [3], ['/data/homes/u4711', 'it''s "b"']),
 			('2', '/home/u4711/b/judge', false, 'p', 'Try /usr/bin/env or https://example.com', [4], NULL);

@@ -127,7 +127,7 @@ func TestWritingKeepsTheViewsCurrent(t *testing.T) {
 	}
 	q, err := queries.Find("detection_by_layer")
 	must(t, err)
-	texts := read[string](t, path, "SELECT text FROM query_history WHERE query = ? AND query_sha256 IN ('earlier', sha256(text)) ORDER BY version", q.Name)
+	texts := read[string](t, path, "SELECT text FROM query_history WHERE query = ? AND query_sha256 IN ('earlier', ?) ORDER BY version", q.Name, q.SHA256)
 	if len(texts) < 2 || texts[0] != "SELECT 99" || texts[len(texts)-1] != q.Text {
 		t.Errorf("the history holds %.40q", texts)
 	}

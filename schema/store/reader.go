@@ -14,7 +14,7 @@ func (tx *Tx) offerDefinitions() error {
 	if err := tx.Exec("DROP VIEW beastdb_definitions; CREATE TABLE beastdb_definitions AS FROM " + catalog + "_waiting.beastdb_definitions"); err != nil {
 		return err
 	}
-	tx.mounted, tx.offered = true, append(slices.Clone(definitions()), definition{Name: "beastdb_definitions"}, definition{Name: "query_history"})
+	tx.mounted, tx.offered = true, append([]definition{{Name: "beastdb_definitions"}, {Name: "query_history"}}, definitions()...)
 	return nil
 }
 

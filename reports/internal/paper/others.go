@@ -150,7 +150,7 @@ func (b *builder) drawExperiment(x experiment) {
 		strip := chart.Strip{Heading: s.heading()}
 		// A lone measure leaves room for the wordings to stand side by side.
 		parts := []table.Rows{byWording(s.Rows)}
-		if len(x.measures) == 1 {
+		if len(x.measures) == 1 && s.First().Offers("wording") {
 			parts = s.Group("wording")
 		}
 		for _, part := range parts {

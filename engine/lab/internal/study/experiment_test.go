@@ -223,11 +223,16 @@ func TestTheManualsExamplesLayOut(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, block := range regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllSubmatch(text, -1) {
-			got = append(got, len(laidOut(t, parsed(t, string(block[1])))))
+		blocks := regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllStringSubmatch(string(text), -1)
+		for _, block := range blocks {
+			example := block[1]
+			if strings.HasPrefix(example, "[[experiments.recognition.") { // which adds to the first
+				example = blocks[0][1] + example
+			}
+			got = append(got, len(laidOut(t, parsed(t, example))))
 		}
 	}
-	if want := []int{48, 84, 1050}; !slices.Equal(got, want) {
+	if want := []int{48, 84, 48, 1050}; !slices.Equal(got, want) {
 		t.Errorf("the examples have %v trials, want %v", got, want)
 	}
 }
