@@ -99,7 +99,9 @@ func (tx *Tx) comment() error {
 	}
 	for _, d := range definitions() {
 		on(d.sqlKind(), d.Name, d.comments.About)
-		own[d.Name] = d.comments
+		if d.Kind != queries.Step { // whose columns only the queries read
+			own[d.Name] = d.comments
+		}
 		if d.Kind != queries.Builtin {
 			inherited = append(inherited, d.comments.Columns)
 		}
