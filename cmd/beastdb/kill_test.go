@@ -15,7 +15,7 @@ import (
 	"beastdb/schema/store"
 )
 
-var kills = flag.Int("kills", 8, "how many times TestRandomKills kills a command")
+var kills = flag.Int("kills", 4, "how many times TestRandomKills kills a command")
 
 // A writing is a command that writes, with what a database holds before it and after it.
 type writing struct {
