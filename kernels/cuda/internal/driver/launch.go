@@ -2,6 +2,18 @@
 
 package driver
 
+/*
+#include <stdint.h>
+#include "forward.h"
+
+static CUresult beastdbLaunch(CUfunction function, int x, int y, int threads, CUstream stream, uint64_t *words, int count) {
+  void *arguments[count];
+  for (int i = 0; i < count; i++) arguments[i] = &words[i];
+  return cuLaunchKernel(function, x, y, 1, threads, 1, 1, 0, stream, arguments, NULL);
+}
+*/
+import "C"
+
 import (
 	"fmt"
 	"math"
@@ -57,16 +69,22 @@ func (q *Queue) Launch(name string, x, y int, arguments ...any) {
 		if len(arguments) != len(k.parameters) {
 			return fmt.Errorf("got %d arguments for %d parameters", len(arguments), len(k.parameters))
 		}
-		// gorgonia.org/cu reads 8 bytes of each argument; the driver takes the low ones.
-		words, pointers := make([]uint64, len(arguments)), make([]unsafe.Pointer, len(arguments))
+		words := make([]C.uint64_t, len(arguments)) // of which the driver takes the low bytes
 		for i, argument := range arguments {
 			word, kind := encode(argument)
 			if kind != k.parameters[i] {
 				return fmt.Errorf("argument %d, %T %[2]v, does not fit a %s", i, argument, k.parameters[i])
 			}
-			words[i], pointers[i] = word, unsafe.Pointer(&words[i])
+			words[i] = C.uint64_t(word)
 		}
-		return k.function.Launch(x, y, 1, k.threads, 1, 1, 0, q.stream, pointers)
+		// Not cu's Launch, which stores pointers from Go into memory fresh from malloc: the collector then marks whatever
+		// that memory held before, and crashes if it looks like a freed object.
+		function := *(*C.CUfunction)(unsafe.Pointer(&k.function))
+		result := C.beastdbLaunch(function, C.int(x), C.int(y), C.int(k.threads), C.CUstream(unsafe.Pointer(q.stream.C())), &words[0], C.int(len(words)))
+		if result == C.CUDA_ERROR_OUT_OF_MEMORY {
+			return cu.OutOfMemory
+		}
+		return check(result)
 	})
 }
 
