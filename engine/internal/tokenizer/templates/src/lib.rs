@@ -54,7 +54,9 @@ fn answer(work: impl FnOnce() -> Result<String, Error>) -> Answer {
         Err(_) => ("the template library panicked".to_string(), true),
     };
     let bytes = Box::leak(text.into_bytes().into_boxed_slice());
-    Answer { text: Text { data: bytes.as_ptr(), length: bytes.len() }, failed }
+    // An empty slice's pointer is 1, at which Go's runtime stops if it meets it on a stack.
+    let data = if bytes.is_empty() { std::ptr::null() } else { bytes.as_ptr() };
+    Answer { text: Text { data, length: bytes.len() }, failed }
 }
 
 #[no_mangle]
@@ -86,5 +88,7 @@ pub unsafe extern "C" fn template_free(compiled: *mut Environment<'static>) {
 
 #[no_mangle]
 pub unsafe extern "C" fn template_free_answer(answer: Answer) {
-    drop(Box::from_raw(std::ptr::slice_from_raw_parts_mut(answer.text.data.cast_mut(), answer.text.length)));
+    if answer.text.length > 0 {
+        drop(Box::from_raw(std::ptr::slice_from_raw_parts_mut(answer.text.data.cast_mut(), answer.text.length)));
+    }
 }
