@@ -12,9 +12,10 @@ WITH asked AS MATERIALIZED (
 framings AS (
     SELECT
         *,
-        left(sha256(concat_ws('|', method, layer, strength, list_sort(list(concat(setup, arm)) OVER (
+        left(sha256(concat_ws('|', method, layer, strength, string_agg(concat(setup, arm), '|') OVER (
             PARTITION BY design_sha256, model, method, layer, strength, temperature, max_tokens, "precision"
-        )))), 8) AS test
+            ORDER BY setup, arm ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING
+        ))), 8) AS test
     FROM (SELECT DISTINCT * EXCLUDE (trial_id) FROM asked WHERE experiment = 'framing' AND condition = 'concept')
 ),
 

@@ -93,7 +93,7 @@ contrasts AS (
         family, place,
         struct_pack(
             difference := min(difference), low := min(low), high := min(high), controls := count(*), unmatched := max(all_hits - hits)::BIGINT,
-            arms := first(struct_pack(against := control, hits, out_of, control_hits, control_of) ORDER BY difference, control DESC)
+            arms := first(struct_pack(against := control, hits, out_of, control_hits, control_of) ORDER BY round(difference, 9), control DESC)
         ) AS effect,
         max(if(difference > 0, p_value, 1)) AS p_above
     FROM compared

@@ -45,7 +45,8 @@ contrasts AS (
     SELECT
         family, place,
         struct_pack(
-            difference := min(difference), low := min(low), high := min(high), controls := count(*), against := first(against ORDER BY difference, against)
+            difference := min(difference), low := min(low), high := min(high), controls := count(*),
+            against := first(against ORDER BY round(difference, 9), against)
         ) AS effect,
         max(if(difference > 0, p_value, 1)) AS p_above
     FROM compared

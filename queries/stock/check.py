@@ -14,7 +14,11 @@ import duckdb
 QUERIES = Path(__file__).parent.parent
 Rows = list[tuple[object, ...]]
 # Of the macros that take other than numbers.
-ARGUMENTS = {"smallest_effect_in": "'share'"}
+ARGUMENTS = {
+    "smallest_effect_in": "'share'",
+    "word_forms": "'word'",
+    "words_of": "'a word'",
+}
 
 
 def same(got: object, want: object) -> bool:
@@ -51,10 +55,12 @@ def check_queries(database: Path, answered: set[str]) -> Iterator[str]:
         want = duckdb.read_parquet(str(answer)).fetchall()
         if want:
             answered.add(answer.stem)
-        with duckdb.connect(database, read_only=True) as direct:
-            text = (QUERIES / f"{answer.stem}.sql").read_text(encoding="utf-8")
-            if fault := difference(direct, text, want):
-                yield f"{answer.stem}.sql on {database.name}: {fault}"
+        # The view holds the same SQL, so the file itself is run on a query's first case only.
+        if database.stem == "everything" or database.stem.endswith("-0"):
+            with duckdb.connect(database, read_only=True) as direct:
+                text = (QUERIES / f"{answer.stem}.sql").read_text(encoding="utf-8")
+                if fault := difference(direct, text, want):
+                    yield f"{answer.stem}.sql on {database.name}: {fault}"
         with attach(database) as attached:
             if fault := difference(attached, f"FROM paper.{answer.stem}", want):
                 yield f"view {answer.stem} of attached {database.name}: {fault}"
